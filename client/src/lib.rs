@@ -1,0 +1,1 @@
+//! The Rust client and bot runner for Everzone.

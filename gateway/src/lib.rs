@@ -1,0 +1,1 @@
+//! Everzone's gateway: player sessions and the HTTP API.

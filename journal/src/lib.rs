@@ -1,0 +1,1 @@
+//! One Everzone zone's SQLite file and the actor that writes it.

@@ -1,0 +1,18 @@
+//! What crosses Everzone's sockets, and its encodings.
+//!
+//! [`play`] is between a client and a gateway. [`link`] is between a gateway or a zone and
+//! another zone, over a [`transport`]. A zone encodes the [`view`] of each cell once;
+//! [`Watchers`] hands it to whoever is looking, and a [`Replica`] puts it back together.
+
+pub mod limits;
+pub mod link;
+pub mod motion;
+pub mod play;
+mod replica;
+pub mod request;
+pub mod transport;
+pub mod view;
+mod watchers;
+
+pub use replica::{CellCopy, Replica, Seen};
+pub use watchers::{Piece, Watchers};

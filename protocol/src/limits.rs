@@ -1,0 +1,16 @@
+//! Bounds that both ends of a socket know.
+
+/// One message from a client. A longer one closes the socket.
+pub const CLIENT_MESSAGE_BYTES: usize = 64 << 10;
+/// Unanswered actions of one player. The next gets a retryable error.
+pub const ACTIONS_IN_FLIGHT: usize = 256;
+/// Answers kept for a player. An older id is refused as expired.
+pub const ANSWERS_KEPT: u64 = 256;
+/// A refusal's reason is cut to this, because it is kept with the answer.
+pub const REASON_BYTES: usize = 256;
+/// One uploaded asset.
+pub const ASSET_BYTES: usize = 64 << 20;
+/// Batches waiting to cross a link. Past it the link is dropped and made again.
+pub const LINK_BATCHES: usize = 1024;
+/// One batch on a link, once the peer has proved itself.
+pub const LINK_BATCH_BYTES: usize = 512 << 20;

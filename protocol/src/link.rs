@@ -1,0 +1,202 @@
+//! The messages between a zone and whoever has called it: a gateway, or another zone.
+
+use crate::request::{Reply, Request};
+use bytes::Bytes;
+use everzone_world::{AssetId, Blame, ChunkPos, Entity, EntityId, Position, Task, Tick, ZoneId};
+use serde::{Deserialize, Serialize};
+
+/// Who made a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Caller {
+    Gateway,
+    Zone(ZoneId),
+}
+
+/// A gateway's number for one client's socket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SocketId(pub u64);
+
+/// Orders a player's logins. The newest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SessionId(pub u64);
+
+/// The zone that an entity was last known to be in, or on its way to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Whereabouts {
+    pub zone: ZoneId,
+    /// Its crossing count once there.
+    pub crossings: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Act {
+    /// One of the game's actions, as JSON.
+    Game(Box<str>),
+    InstanceAsset {
+        asset: AssetId,
+        position: Position,
+    },
+    /// An action that the gateway found wanting. Its id is used up all the same.
+    Refuse(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Ack(Tick),
+    Refused(String),
+}
+
+/// A player's plumbing, which travels with them and is never undone or rewound.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    pub session: SessionId,
+    /// The game has seen them join, and not yet leave.
+    pub online: bool,
+    /// Zones that their next action has been sent on to.
+    pub detours: u8,
+}
+
+/// What a player carries over a border besides their entity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Luggage {
+    pub standing: Standing,
+    /// Their last answers, by page.
+    pub answers: Vec<(u64, Vec<Answer>)>,
+}
+
+/// The one way that zones change each other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Letter {
+    Crossing {
+        entity: Box<Entity>,
+        live: bool,
+        blame: Blame,
+        luggage: Option<Luggage>,
+    },
+    Task {
+        delay: u64,
+        task: Task,
+        blame: Blame,
+    },
+    /// To the zone that an entity was born in: it has gone on to another, or has despawned.
+    Whereabouts {
+        id: EntityId,
+        now: Option<Whereabouts>,
+    },
+}
+
+/// How far the mail between two zones has come, as one of them has it on disk.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Greeting {
+    pub journal: u64,
+    /// Letters to the other zone that were written, and those of them that it has acknowledged.
+    pub sent: u64,
+    pub acknowledged: u64,
+    /// Letters from the other zone that were admitted.
+    pub admitted: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToZone {
+    /// Each cell added is sent whole, even if it was already watched.
+    Watch {
+        add: Vec<ChunkPos>,
+        drop: Vec<ChunkPos>,
+    },
+    /// Binds a socket to a player, who should have crossed at least `crossings` borders by now.
+    Attach {
+        socket: SocketId,
+        player: EntityId,
+        session: SessionId,
+        crossings: u32,
+    },
+    Detach {
+        socket: SocketId,
+    },
+    Input {
+        socket: SocketId,
+        seq: u32,
+        json: Box<str>,
+    },
+    Act {
+        socket: SocketId,
+        id: u64,
+        act: Act,
+    },
+    Ask {
+        id: u64,
+        request: Request,
+    },
+    /// A calling zone's first message.
+    Greet(Greeting),
+    /// Letters count from 1 for each pair of zones.
+    Mail {
+        number: u64,
+        letter: Letter,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FromZone {
+    Frame(Frame),
+    Reply {
+        id: u64,
+        reply: Reply,
+    },
+    /// The answer to a greeting that was in order. Mail may now flow.
+    Greet(Greeting),
+    /// Every letter up to this number is durable here.
+    Admitted(u64),
+}
+
+/// What one tick did, for one link.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// Free slots, for a player and for anything else.
+    pub room: [u32; 2],
+    /// `Watch` requests that the zone had received on this link.
+    pub watch_requests: u64,
+    pub cells: Vec<CellUpdate>,
+    /// Cells that were asked for, each as the CBOR messages that replace it.
+    pub wholes: Vec<(ChunkPos, Vec<Bytes>)>,
+    pub players: Vec<(SocketId, PlayerNews)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellUpdate {
+    pub cell: ChunkPos,
+    /// A CBOR `changes` message, or nothing.
+    pub changes: Bytes,
+    /// A section for the entities that began the tick here, or nothing.
+    pub motion: Bytes,
+    /// For each entity that moved in: the cell it came from, and a message that enters it.
+    pub arrivals: Vec<(ChunkPos, Bytes)>,
+}
+
+/// The stream that only a player's own socket is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum PlayerNews {
+    Attached {
+        last_id: u64,
+    },
+    /// Attach there instead, or, with none, ask the zone that the player was born in.
+    Moved(Option<Whereabouts>),
+    /// There is no slot for the player yet.
+    Full,
+    /// A newer session has the player.
+    Replaced,
+    /// Where the view should be centred.
+    At(Position),
+    /// A CBOR `you` message.
+    You(Bytes),
+    InputApplied(u32),
+    Answer {
+        id: u64,
+        answer: Answer,
+    },
+    /// With an id, that action was not applied, and the id is not used up.
+    Error {
+        id: Option<u64>,
+        reason: String,
+    },
+}

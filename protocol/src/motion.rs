@@ -1,0 +1,162 @@
+//! Motion, packed as differences from what the client already holds.
+//!
+//! ```text
+//! data    = seq section*            seq: the last input applied
+//! section = zone record* 0x00
+//! record  = mask slot [bone] delta*
+//! ```
+//!
+//! `seq` and `zone` are LEB128. `mask` is one byte: bits 0 to 5 say which of x, y, z, yaw, pitch
+//! and roll have a `delta`, and bit 6 that a `bone` byte follows. `slot` is the difference from
+//! the section's previous slot, or from 0. It and the deltas are zigzag LEB128, in 1/1024 m and
+//! in 1/4096 of a turn; angles wrap.
+
+use everzone_world::{Rotation, Slot, Transform, ZoneId};
+
+const BONE: u8 = 1 << 6;
+
+fn put_unsigned(out: &mut Vec<u8>, mut value: u32) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// One record, built on the stack.
+struct Record {
+    bytes: [u8; 40],
+    len: usize,
+}
+
+impl Record {
+    /// Appends nothing unless `keep`. One and two bytes are equally likely, so it does not branch.
+    #[inline(always)]
+    fn put(&mut self, value: i32, keep: bool) {
+        let mut value = ((value << 1) ^ (value >> 31)) as u32;
+        while value >= 1 << 14 {
+            self.bytes[self.len] = value as u8 | 0x80;
+            (self.len, value) = (self.len + 1, value >> 7);
+        }
+        let long = value >= 0x80;
+        let pair = [value as u8 & 0x7f | u8::from(long) << 7, (value >> 7) as u8];
+        self.bytes[self.len..self.len + 2].copy_from_slice(&pair);
+        self.len += usize::from(keep) + usize::from(long);
+    }
+}
+
+/// One cell's motion in one tick.
+#[derive(Default)]
+pub struct Section {
+    records: Vec<u8>,
+    previous: Slot,
+}
+
+impl Section {
+    #[inline]
+    pub fn push(&mut self, slot: Slot, bone: Option<u8>, before: &Transform, after: &Transform) {
+        let mut record = Record { bytes: [0; 40], len: 1 };
+        record.put(slot.wrapping_sub(self.previous) as i32, true);
+        let mut mask = 0;
+        if let Some(bone) = bone {
+            (record.bytes[record.len], mask) = (bone, BONE);
+            record.len += 1;
+        }
+        for axis in 0..3 {
+            let delta = after.position.0[axis] - before.position.0[axis];
+            record.put(delta, delta != 0);
+            mask |= u8::from(delta != 0) << axis;
+        }
+        for axis in 0..3 {
+            let turn = after.rotation.0[axis].wrapping_sub(before.rotation.0[axis]);
+            // The shorter way round: sign-extend from the 12 bits of a rotation.
+            let delta = i32::from((turn << 4) as i16 >> 4);
+            record.put(delta, delta != 0);
+            mask |= u8::from(delta != 0) << (3 + axis);
+        }
+        if mask & !BONE != 0 {
+            record.bytes[0] = mask;
+            // A copy of fixed length is a few moves; one of any length is a call.
+            let end = self.records.len() + record.len;
+            self.records.extend_from_slice(&record.bytes);
+            self.records.truncate(end);
+            self.previous = slot;
+        }
+    }
+
+    /// Appends the section, if it has any record, and empties it.
+    pub fn finish(&mut self, zone: ZoneId, out: &mut Vec<u8>) {
+        if !self.records.is_empty() {
+            put_unsigned(out, zone.0);
+            out.append(&mut self.records);
+            out.push(0);
+        }
+        self.previous = 0;
+    }
+}
+
+/// The start of a CBOR `motion` message, which `sections_len` bytes of sections complete.
+pub fn header(seq: u32, sections_len: usize, out: &mut Vec<u8>) {
+    out.extend_from_slice(b"\xa2\x64type\x66motion\x64data\x5a\0\0\0\0");
+    let start = out.len();
+    put_unsigned(out, seq);
+    let len = (out.len() - start + sections_len) as u32;
+    out[start - 4..start].copy_from_slice(&len.to_be_bytes());
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub zone: ZoneId,
+    pub slot: Slot,
+    pub bone: Option<u8>,
+    deltas: [i32; 6],
+}
+
+impl Step {
+    pub fn applied_to(&self, mut transform: Transform) -> Transform {
+        for axis in 0..3 {
+            let (position, angle) =
+                (&mut transform.position.0[axis], &mut transform.rotation.0[axis]);
+            *position = position.wrapping_add(self.deltas[axis]);
+            *angle = angle.wrapping_add(self.deltas[3 + axis] as u16) % Rotation::STEPS;
+        }
+        transform
+    }
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("the motion data is cut short")]
+pub struct Malformed;
+
+fn byte(data: &mut &[u8]) -> Result<u8, Malformed> {
+    data.split_off_first().copied().ok_or(Malformed)
+}
+
+/// Takes `seq` off the front of a message's data, leaving its sections.
+pub fn take_unsigned(data: &mut &[u8]) -> Result<u32, Malformed> {
+    let value;
+    (value, *data) = postcard::take_from_bytes(data).map_err(|_| Malformed)?;
+    Ok(value)
+}
+
+fn take_signed(data: &mut &[u8]) -> Result<i32, Malformed> {
+    take_unsigned(data).map(|value| (value >> 1) as i32 ^ -((value & 1) as i32))
+}
+
+pub fn read_sections(mut data: &[u8], mut each: impl FnMut(Step)) -> Result<(), Malformed> {
+    while !data.is_empty() {
+        let (zone, mut slot) = (ZoneId(take_unsigned(&mut data)?), 0u32);
+        while let mask @ 1.. = byte(&mut data)? {
+            slot = slot.wrapping_add_signed(take_signed(&mut data)?);
+            let bone = (mask & BONE != 0).then(|| byte(&mut data)).transpose()?;
+            let mut deltas = [0; 6];
+            for (axis, delta) in deltas.iter_mut().enumerate() {
+                if mask & 1 << axis != 0 {
+                    *delta = take_signed(&mut data)?;
+                }
+            }
+            each(Step { zone, slot, bone, deltas });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! The messages of the `/play` WebSocket.
+
+use crate::view::{Change, ChunkView, ContentsView, EntityView};
+use bytes::Bytes;
+use everzone_world::{ChunkPos, EntityId, Name, Tick, ZoneId};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// Each message is one binary frame.
+    Cbor,
+    /// Each message is one text frame, but for `motion`, which stays binary CBOR.
+    Json,
+}
+
+impl Encoding {
+    pub const ALL: [Self; 2] = [Self::Cbor, Self::Json];
+
+    pub fn subprotocol(self) -> &'static str {
+        match self {
+            Self::Cbor => "everzone.v1.cbor",
+            Self::Json => "everzone.v1.json",
+        }
+    }
+
+    pub fn encode(self, message: &impl Serialize) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(128);
+        match self {
+            Self::Cbor => ciborium::into_writer(message, &mut bytes).is_ok(),
+            Self::Json => serde_json::to_writer(&mut bytes, message).is_ok(),
+        }
+        .then_some(bytes)
+        .expect("messages are plain data")
+    }
+
+    pub fn decode<T: DeserializeOwned>(self, mut bytes: &[u8]) -> Result<T, String> {
+        use ciborium::de::Error;
+        if self == Self::Json {
+            return serde_json::from_slice(bytes).map_err(|error| error.to_string());
+        }
+        // The same depth that serde_json allows.
+        match ciborium::de::from_reader_with_recursion_limit(&mut bytes, 128) {
+            Ok(message) if bytes.is_empty() => Ok(message),
+            Ok(_) => Err("bytes follow the CBOR item".into()),
+            Err(Error::Semantic(_, cause)) => Err(cause),
+            Err(Error::Io(_)) => Err("the CBOR item is cut short".into()),
+            Err(Error::Syntax(offset)) => Err(format!("not CBOR at byte {offset}")),
+            Err(Error::RecursionLimitExceeded) => Err("nested too deeply".into()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ClientMessage {
+    /// A new guest gives a `name`; a returning one gives a `token`.
+    Join {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        token: Option<String>,
+        /// A new guest's own random secret, which makes the join safe to repeat.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        claim: Option<String>,
+    },
+    Action {
+        id: u64,
+        action: serde_json::Value,
+    },
+    Input {
+        seq: u32,
+        input: serde_json::Value,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ServerMessage {
+    Welcome(Welcome),
+    /// The action is applied and durable.
+    Ack {
+        id: u64,
+        tick: Tick,
+    },
+    /// Nothing changed, and the id is used up.
+    Refused {
+        id: u64,
+        reason: String,
+    },
+    Error {
+        reason: String,
+        /// An action that was not applied, and whose id is not used up.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<u64>,
+        /// Set when the socket is closing: whether connecting again may help.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reconnect: Option<bool>,
+    },
+    /// The player's zone has gone away, or is back. Actions wait meanwhile.
+    Waiting {
+        waiting: bool,
+    },
+    /// All that the player's own avatar holds and its owner may see.
+    You(ContentsView),
+    /// The square of cells now in view. The client forgets the rest.
+    View {
+        centre: ChunkPos,
+        radius: i32,
+    },
+    /// Replaces a cell's blocks, block entities and static entities.
+    Chunk(ChunkView),
+    /// Replaces the dynamic entities that one zone keeps in a cell.
+    Cell {
+        zone: ZoneId,
+        cell: ChunkPos,
+        entities: Vec<EntityView>,
+    },
+    Changes {
+        zone: ZoneId,
+        cell: ChunkPos,
+        changes: Vec<Change>,
+    },
+    /// See [`motion`](crate::motion).
+    Motion {
+        data: Bytes,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub player: Name,
+    pub token: String,
+    /// The last action id that was used.
+    pub last_id: u64,
+    pub entity: EntityId,
+    pub tick_hz: u32,
+    /// Metres along the world's side.
+    pub size: u32,
+}

@@ -1,0 +1,139 @@
+//! What a gateway asks of a zone, for a login or for the HTTP API.
+
+use crate::link::{SessionId, Whereabouts};
+use bytes::Bytes;
+use everzone_world::{
+    Account, AssetId, BlockPos, Contents, Data, Digest, Entity, EntityId, Name, Position, Tick,
+    Totals, ZoneId,
+};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// To the home zone. With a name, creates the account unless it exists.
+    /// `proof` is the hash of the account's secret.
+    Login {
+        account: Account,
+        name: Option<Name>,
+        proof: [u8; 32],
+    },
+    /// To the home zone: which entity is this player's?
+    Find(Account),
+    Status,
+    Digest,
+    Slices,
+    /// Panics the zone actor.
+    Crash,
+    Block(BlockPos),
+    Entity(EntityId),
+    Order {
+        player: EntityId,
+        operator: Name,
+        order: Order,
+    },
+    /// Stops admitting mail until `Count` with the same number, or for two seconds.
+    Hold(u64),
+    Count(u64),
+    PutAsset(Bytes),
+    GetAsset(AssetId),
+    HasAsset(AssetId),
+}
+
+/// What an operator does to a player, online or not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Order {
+    Teleport(Position),
+    Give { item: Name, count: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Refused(String),
+    /// Worth trying again later.
+    Unavailable(String),
+    NotFound,
+    /// The entity is there; or, with none, has left, and the zone of its birth will know for where.
+    Elsewhere(Option<ZoneId>),
+    LoggedIn {
+        player: EntityId,
+        name: Name,
+        session: SessionId,
+        at: Whereabouts,
+    },
+    Found(EntityId),
+    Status(Status),
+    Digest {
+        tick: Tick,
+        digest: Digest,
+        durable_digest: Digest,
+    },
+    Slices(BTreeMap<Name, Data>),
+    Block {
+        block: Name,
+        contents: Option<Contents>,
+    },
+    /// For a bone's id, this is the entity that has the bone.
+    Entity {
+        entity: Box<Entity>,
+        online: bool,
+    },
+    Count(Count),
+    Asset(Bytes),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// `running`, or `backlogged` while the journal is too far behind to take more.
+    pub state: String,
+    pub tick: Tick,
+    /// Starts that followed anything but a clean stop.
+    pub restarts: u64,
+    pub static_entities: u32,
+    /// Slots taken, bones included.
+    pub dynamic_entities: u32,
+    pub slots: u32,
+    /// Online.
+    pub players: usize,
+    pub loaded_chunks: usize,
+    pub scheduled_updates: usize,
+    /// The last tick's log.
+    pub deltas_per_tick: usize,
+    pub bytes_per_tick: usize,
+    /// Batches that are not yet durable.
+    pub journal_backlog: u64,
+    /// Letters that are not yet acknowledged.
+    pub mail_backlog: usize,
+    pub quarantined: Vec<EntityId>,
+    /// Neighbours that were refused, and why.
+    pub problems: Vec<String>,
+}
+
+/// One zone's part of a cut across the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Count {
+    pub held: Totals,
+    /// For each zone: letters written to it, acknowledged by it, and admitted from it.
+    pub cursors: Vec<[u64; 3]>,
+    /// The items in unacknowledged letters, by addressee and number.
+    pub under_way: Vec<(ZoneId, u64, Totals)>,
+}
+
+impl Count {
+    /// The world's totals, or none if mail moved between the counts so that they are not one cut.
+    pub fn total(counts: &[Count]) -> Option<Totals> {
+        let mut totals = Totals::default();
+        for (from, count) in counts.iter().enumerate() {
+            let admitted = |to: usize| counts[to].cursors[from][2];
+            let mut cursors = count.cursors.iter().enumerate();
+            if !cursors.all(|(to, &[sent, acked, _])| (acked..=sent).contains(&admitted(to))) {
+                return None;
+            }
+            totals.add(&count.held);
+            let unadmitted = count.under_way.iter().filter(|(to, n, _)| *n > admitted(to.index()));
+            unadmitted.for_each(|(_, _, items)| totals.add(items));
+        }
+        Some(totals)
+    }
+}

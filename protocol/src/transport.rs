@@ -1,0 +1,133 @@
+//! Carries links: through channels inside one process, and over TCP between processes.
+//!
+//! A link delivers batches in order until it breaks. It never slows its sender: one that falls
+//! too far behind is dropped, and the caller makes a new one.
+
+mod handshake;
+mod tcp;
+
+pub use handshake::Credentials;
+pub use tcp::serve;
+
+use crate::{
+    limits::LINK_BATCHES,
+    link::{Caller, FromZone, ToZone},
+};
+use everzone_world::ZoneId;
+use futures_util::{Stream, stream};
+use std::{io, time::Duration};
+use tokio::sync::mpsc;
+
+/// One end of a link.
+pub struct Link<Out, In> {
+    pub tx: mpsc::Sender<Vec<Out>>,
+    pub rx: mpsc::Receiver<Vec<In>>,
+}
+
+fn pair<A, B>() -> (Link<A, B>, Link<B, A>) {
+    let (a, b) = (mpsc::channel(LINK_BATCHES), mpsc::channel(LINK_BATCHES));
+    (Link { tx: a.0, rx: b.1 }, Link { tx: b.0, rx: a.1 })
+}
+
+/// A link that a zone has been called on. The zone takes it by sending any batch, even an empty one.
+pub struct Incoming {
+    pub caller: Caller,
+    pub link: Link<FromZone, ToZone>,
+}
+
+/// Where a zone's supervisor is handed links. It outlasts the zone's restarts.
+pub type Door = mpsc::Sender<Incoming>;
+
+pub fn door() -> (Door, mpsc::Receiver<Incoming>) {
+    mpsc::channel(256)
+}
+
+/// How to reach a zone.
+#[derive(Clone)]
+pub enum Route {
+    Local(Door),
+    /// The address is resolved on every call, because a restarted container may have moved.
+    Tcp {
+        address: String,
+        credentials: Credentials,
+    },
+}
+
+impl Route {
+    /// Makes a link, and waits for the zone's first batch.
+    pub async fn call(
+        &self,
+        caller: Caller,
+        zone: ZoneId,
+    ) -> io::Result<(Link<ToZone, FromZone>, Vec<FromZone>)> {
+        let mut link = match self {
+            Self::Local(door) => {
+                let (ours, link) = pair();
+                door.send(Incoming { caller, link }).await.map_err(|_| not_running())?;
+                ours
+            }
+            Self::Tcp { address, credentials } => {
+                tcp::call(address, credentials, caller, zone).await?
+            }
+        };
+        let first = link.rx.recv().await.ok_or_else(not_running)?;
+        Ok((link, first))
+    }
+}
+
+fn not_running() -> io::Error {
+    io::Error::other("the zone is not running")
+}
+
+pub enum LinkEvent {
+    /// Dropping the sender drops the link.
+    Up(mpsc::Sender<Vec<ToZone>>),
+    Batch(Vec<FromZone>),
+    Down,
+}
+
+/// Keeps a link to a zone for as long as the stream is polled.
+pub fn keep_link(route: Route, caller: Caller, zone: ZoneId) -> impl Stream<Item = LinkEvent> {
+    enum State {
+        Calling { first: bool },
+        Up(mpsc::Receiver<Vec<FromZone>>, Option<Vec<FromZone>>),
+    }
+    stream::unfold((route, State::Calling { first: true }), move |(route, state)| async move {
+        let (event, state) = match state {
+            State::Calling { first } => {
+                let (link, batch) = call_until_answered(&route, caller, zone, first).await;
+                (LinkEvent::Up(link.tx), State::Up(link.rx, Some(batch)))
+            }
+            State::Up(rx, Some(batch)) => (LinkEvent::Batch(batch), State::Up(rx, None)),
+            State::Up(mut rx, None) => match rx.recv().await {
+                Some(batch) => (LinkEvent::Batch(batch), State::Up(rx, None)),
+                None => (LinkEvent::Down, State::Calling { first: false }),
+            },
+        };
+        Some((event, (route, state)))
+    })
+}
+
+async fn call_until_answered(
+    route: &Route,
+    caller: Caller,
+    zone: ZoneId,
+    first: bool,
+) -> (Link<ToZone, FromZone>, Vec<FromZone>) {
+    const SHORTEST: Duration = Duration::from_millis(20);
+    const LONGEST: Duration = Duration::from_millis(250);
+    let (mut pause, mut logged) = (if first { Duration::ZERO } else { SHORTEST }, String::new());
+    loop {
+        tokio::time::sleep(pause).await;
+        match route.call(caller, zone).await {
+            Ok(answered) => return answered,
+            // Zones start and stop in any order, so a brief absence is not worth a line.
+            Err(error) if pause == LONGEST && error.to_string() != logged => {
+                logged = error.to_string();
+                tracing::warn!("cannot reach zone {zone}: {logged}");
+            }
+            Err(_) => {}
+        }
+        pause = (pause * 2).clamp(SHORTEST, LONGEST);
+    }
+}

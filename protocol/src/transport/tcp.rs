@@ -1,0 +1,131 @@
+//! A link over TCP: length-prefixed postcard batches, with a heartbeat each way.
+
+use super::{Credentials, Door, Incoming, Link, handshake::shake, pair};
+use crate::{
+    limits::LINK_BATCH_BYTES,
+    link::{Caller, FromZone, ToZone},
+};
+use bytes::Bytes;
+use everzone_world::ZoneId;
+use futures_util::{SinkExt, StreamExt};
+use serde::{Serialize, de::DeserializeOwned};
+use std::{io, sync::Arc, time::Duration};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_util::codec::{Framed, LengthDelimitedCodec};
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// A peer that is paused or cut off sends no reset, so silence must end the link.
+const SILENCE: Duration = Duration::from_secs(5);
+const HANDSHAKE: Duration = Duration::from_secs(2);
+/// All that a stranger can make a zone hold: this many sockets, and bytes for each.
+const STRANGERS: usize = 256;
+const STRANGER_BYTES: usize = 1024;
+
+pub(super) struct Wire(Framed<TcpStream, LengthDelimitedCodec>);
+
+fn encode(message: &impl Serialize) -> io::Result<Bytes> {
+    postcard::to_stdvec(message).map(Bytes::from).map_err(io::Error::other)
+}
+
+fn decode<T: DeserializeOwned>(frame: &[u8]) -> io::Result<T> {
+    postcard::from_bytes(frame).map_err(|_| io::Error::other("it does not speak Everzone's link"))
+}
+
+impl Wire {
+    async fn open(
+        stream: TcpStream,
+        credentials: &Credentials,
+        who: Caller,
+        calling: Option<ZoneId>,
+    ) -> io::Result<(Self, Caller)> {
+        stream.set_nodelay(true)?;
+        let codec = LengthDelimitedCodec::builder().max_frame_length(STRANGER_BYTES).new_codec();
+        let mut wire = Self(Framed::new(stream, codec));
+        let other = timeout(HANDSHAKE, shake(&mut wire, credentials, who, calling)).await??;
+        wire.0.codec_mut().set_max_frame_length(LINK_BATCH_BYTES);
+        Ok((wire, other))
+    }
+
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        self.0.send(encode(message)?).await
+    }
+
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        decode(&self.0.next().await.ok_or(io::ErrorKind::UnexpectedEof)??)
+    }
+
+    /// Copies between the socket and the channels until either ends. An empty frame is a heartbeat.
+    async fn pump<In: DeserializeOwned, Out: Serialize>(self, link: Link<In, Out>) {
+        let ((mut sink, mut source), Link { tx, mut rx }) = (self.0.split(), link);
+        let write = async {
+            loop {
+                match timeout(HEARTBEAT, rx.recv()).await {
+                    Ok(Some(batch)) => sink.send(encode(&batch)?).await?,
+                    Ok(None) => return Ok(()),
+                    Err(_) => sink.send(Bytes::new()).await?,
+                }
+            }
+        };
+        let read = async {
+            while let Some(frame) = timeout(SILENCE, source.next()).await?.transpose()? {
+                if !frame.is_empty() && tx.send(decode(&frame)?).await.is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let ended: io::Result<()> =
+            tokio::select! { ended = write => ended, ended = read => ended };
+        if let Err(error) = ended {
+            tracing::debug!("a link broke: {error}");
+        }
+    }
+}
+
+pub(super) async fn call(
+    address: &str,
+    credentials: &Credentials,
+    caller: Caller,
+    zone: ZoneId,
+) -> io::Result<Link<ToZone, FromZone>> {
+    let connect = async {
+        let stream = timeout(HANDSHAKE, TcpStream::connect(address)).await??;
+        Wire::open(stream, credentials, caller, Some(zone)).await
+    };
+    let (wire, _) =
+        connect.await.map_err(|e| io::Error::new(e.kind(), format!("{address}: {e}")))?;
+    let (ours, theirs) = pair();
+    tokio::spawn(wire.pump(theirs));
+    Ok(ours)
+}
+
+/// Hands each caller that proves itself to the zone behind `door`. It never returns.
+pub async fn serve(listener: TcpListener, credentials: Credentials, zone: ZoneId, door: Door) {
+    let strangers = Arc::new(Semaphore::new(STRANGERS));
+    while let Ok(permit) = strangers.clone().acquire_owned().await {
+        let Ok((stream, from)) = listener.accept().await else {
+            // Out of file handles, most likely. Others will close.
+            sleep(HEARTBEAT).await;
+            continue;
+        };
+        let (credentials, door) = (credentials.clone(), door.clone());
+        tokio::spawn(async move {
+            let opened = Wire::open(stream, &credentials, Caller::Zone(zone), None).await;
+            drop(permit);
+            match opened {
+                Ok((wire, caller)) => {
+                    let (ours, link) = pair();
+                    if door.send(Incoming { caller, link }).await.is_ok() {
+                        wire.pump(ours).await;
+                    }
+                }
+                // The caller, if it is ours, reports the same cause to its operator.
+                Err(error) => tracing::debug!("refused a link from {from}: {error}"),
+            }
+        });
+    }
+}

@@ -1,0 +1,123 @@
+//! Who is watching which of one zone's cells, and so who gets each piece of its frames.
+
+use crate::link::{Frame, ToZone};
+use bytes::Bytes;
+use everzone_world::ChunkPos;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// Part of a frame. A viewer must apply one frame's pieces in the order of these variants.
+#[derive(Clone, Copy, Debug)]
+pub enum Piece<'a> {
+    /// A CBOR message.
+    Changes(&'a Bytes),
+    /// A section of packed motion.
+    Motion(&'a Bytes),
+    /// A CBOR message that replaces a cell, as of the end of the tick.
+    Whole(&'a Bytes),
+}
+
+struct Watched<V> {
+    /// The request that began this subscription. Frames from before it may have gaps.
+    since: u64,
+    /// Viewers who hold the cell, in order.
+    live: Vec<V>,
+    /// Viewers who wait for it whole.
+    pending: Vec<V>,
+}
+
+pub struct Watchers<V> {
+    cells: FxHashMap<ChunkPos, Watched<V>>,
+    /// Cells that the zone must be told about.
+    changed: BTreeSet<ChunkPos>,
+    requests: u64,
+}
+
+impl<V> Default for Watchers<V> {
+    fn default() -> Self {
+        Self { cells: FxHashMap::default(), changed: BTreeSet::new(), requests: 0 }
+    }
+}
+
+impl<V: Copy + Ord> Watchers<V> {
+    pub fn watch(&mut self, cell: ChunkPos, viewer: V) {
+        let new = || Watched { since: self.requests + 1, live: Vec::new(), pending: Vec::new() };
+        self.cells.entry(cell).or_insert_with(new).pending.push(viewer);
+        self.changed.insert(cell);
+    }
+
+    pub fn unwatch(&mut self, cell: ChunkPos, viewer: V) {
+        let Some(watched) = self.cells.get_mut(&cell) else { return };
+        match watched.live.binary_search(&viewer) {
+            Ok(index) => _ = watched.live.remove(index),
+            Err(_) => watched.pending.retain(|&other| other != viewer),
+        }
+        if watched.live.is_empty() && watched.pending.is_empty() {
+            self.cells.remove(&cell);
+            self.changed.insert(cell);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    pub fn holds(&self, cell: ChunkPos, viewer: V) -> bool {
+        self.cells.get(&cell).is_some_and(|watched| watched.live.binary_search(&viewer).is_ok())
+    }
+
+    /// For a link that was lost: every viewer needs every cell whole again.
+    pub fn reset(&mut self) {
+        self.requests = 0;
+        self.changed = self.cells.keys().copied().collect();
+        for watched in self.cells.values_mut() {
+            watched.since = 1;
+            watched.pending.append(&mut watched.live);
+        }
+    }
+
+    /// What to tell the zone, if anything changed. It must then be sent, or the link reset.
+    pub fn take_request(&mut self) -> Option<ToZone> {
+        if self.changed.is_empty() {
+            return None;
+        }
+        self.requests += 1;
+        let changed = std::mem::take(&mut self.changed).into_iter();
+        let (add, drop) = changed.partition(|cell| self.cells.contains_key(cell));
+        Some(ToZone::Watch { add, drop })
+    }
+
+    /// Calls `send` once for each piece, with all the viewers who need it.
+    pub fn deliver(&mut self, frame: &Frame, mut send: impl FnMut(Piece, &[V])) {
+        let live = |cell: ChunkPos| match self.cells.get(&cell) {
+            Some(watched) => &watched.live[..],
+            None => &[],
+        };
+        let mut strangers = Vec::new();
+        for update in &frame.cells {
+            let viewers = live(update.cell);
+            if !update.changes.is_empty() {
+                send(Piece::Changes(&update.changes), viewers);
+            }
+            // Those who hold the cell that an entity came from follow it in that cell's motion.
+            for (from, enter) in &update.arrivals {
+                let known = live(*from);
+                strangers.clear();
+                strangers.extend(viewers.iter().filter(|v| known.binary_search(v).is_err()));
+                send(Piece::Changes(enter), &strangers);
+            }
+        }
+        for update in frame.cells.iter().filter(|update| !update.motion.is_empty()) {
+            send(Piece::Motion(&update.motion), live(update.cell));
+        }
+        for (cell, messages) in &frame.wholes {
+            let watched = self.cells.get_mut(cell);
+            let Some(watched) = watched.filter(|it| it.since <= frame.watch_requests) else {
+                continue;
+            };
+            messages.iter().for_each(|message| send(Piece::Whole(message), &watched.pending));
+            watched.live.append(&mut watched.pending);
+            watched.live.sort();
+        }
+    }
+}

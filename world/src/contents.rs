@@ -1,0 +1,125 @@
+//! What an entity or block entity holds: the game's fields, and an inventory.
+
+use crate::{BlockPos, Data, EntityId, Name};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
+
+/// Who is sent a piece of state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Audience {
+    /// Everyone who sees the holder.
+    Public,
+    /// The player whose avatar holds it.
+    #[default]
+    Owner,
+    /// No client.
+    Server,
+}
+
+/// The typed key of a game-defined field: `const FUSE: Field<u32> = Field::public("fuse");`
+pub struct Field<T> {
+    pub name: Name,
+    pub audience: Audience,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T> Field<T> {
+    const fn new(name: &str, audience: Audience) -> Self {
+        Self { name: Name::new(name), audience, value: PhantomData }
+    }
+
+    pub const fn public(name: &str) -> Self {
+        Self::new(name, Audience::Public)
+    }
+
+    pub const fn owner(name: &str) -> Self {
+        Self::new(name, Audience::Owner)
+    }
+
+    pub const fn server(name: &str) -> Self {
+        Self::new(name, Audience::Server)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    pub fields: BTreeMap<Name, (Audience, Data)>,
+    /// One slot for each kind of item held. No count is zero.
+    pub inventory: BTreeMap<Name, u64>,
+    pub inventory_audience: Audience,
+}
+
+impl Contents {
+    /// The field's value, unless it is unset or holds another type.
+    pub fn get<T: DeserializeOwned>(&self, field: Field<T>) -> Option<T> {
+        self.fields.get(&field.name)?.1.decode().ok()
+    }
+
+    pub fn count(&self, item: Name) -> u64 {
+        self.inventory.get(&item).copied().unwrap_or(0)
+    }
+
+    pub fn set_count(&mut self, item: Name, count: u64) {
+        match count {
+            0 => self.inventory.remove(&item),
+            _ => self.inventory.insert(item, count),
+        };
+    }
+
+    /// The part that `audience` is sent.
+    pub fn seen_by(&self, audience: Audience) -> Self {
+        let mut seen = self.clone();
+        seen.fields.retain(|_, (allowed, _)| *allowed <= audience);
+        if self.inventory_audience > audience {
+            seen.inventory.clear();
+        }
+        seen.inventory_audience = audience;
+        seen
+    }
+}
+
+/// An entity or a block entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Holder {
+    Entity(EntityId),
+    Block(BlockPos),
+}
+
+impl From<EntityId> for Holder {
+    fn from(id: EntityId) -> Self {
+        Self::Entity(id)
+    }
+}
+
+impl From<BlockPos> for Holder {
+    fn from(at: BlockPos) -> Self {
+        Self::Block(at)
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Entity(id) => write!(f, "entity {id}"),
+            Self::Block(at) => write!(f, "the block at {at}"),
+        }
+    }
+}
+
+/// Counts of items over many inventories.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Totals(pub BTreeMap<Name, u128>);
+
+impl Totals {
+    pub fn count(&mut self, contents: &Contents) {
+        for (&item, &count) in &contents.inventory {
+            *self.0.entry(item).or_default() += u128::from(count);
+        }
+    }
+
+    pub fn add(&mut self, other: &Totals) {
+        for (&item, &count) in &other.0 {
+            *self.0.entry(item).or_default() += count;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! A value of one of the game's own types, as the engine holds it.
+
+use crate::Fault;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// One CBOR item. It describes itself, so the engine can show it without knowing its type.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Data(SmallVec<[u8; 16]>);
+
+impl Data {
+    /// Refuses a value that encodes to more than `max_bytes`.
+    pub fn encode(value: &impl Serialize, max_bytes: usize) -> Result<Self, Fault> {
+        let mut bytes = SmallVec::new();
+        ciborium::into_writer(value, &mut bytes).map_err(|error| error.to_string())?;
+        if bytes.len() > max_bytes {
+            let len = bytes.len();
+            return Err(format!("a value of {len} bytes is over the limit of {max_bytes}").into());
+        }
+        Ok(Self(bytes))
+    }
+
+    pub fn decode<T: de::DeserializeOwned>(&self) -> Result<T, Fault> {
+        ciborium::from_reader(self.bytes()).map_err(|error| {
+            format!("a stored value is not a {}: {error}", std::any::type_name::<T>()).into()
+        })
+    }
+
+    /// The value as JSON, or null if it has no JSON form.
+    pub fn json(&self) -> serde_json::Value {
+        let value = self.decode::<ciborium::Value>().ok();
+        serde_json::to_value(value).unwrap_or_default()
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Data {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.json())
+    }
+}
+
+impl Serialize for Data {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Data {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(|bytes| Self(bytes.into()))
+    }
+}

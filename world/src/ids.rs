@@ -1,0 +1,148 @@
+//! What ticks, zones, entities, players and assets are called.
+
+use crate::Name;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::{fmt, str::FromStr};
+use unicode_normalization::UnicodeNormalization;
+
+/// A zone's tick number. It only grows, and a restart skips ahead rather than repeat one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Tick(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ZoneId(pub u32);
+
+impl ZoneId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for ZoneId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Unique across the cluster, never reused, and kept across borders.
+///
+/// The top bits name the zone that gave the id, or are zero for the static world.
+/// It is a string in JSON, because JavaScript cannot hold 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntityId(pub u64);
+
+impl EntityId {
+    const SERIAL_BITS: u32 = 44;
+
+    pub fn new(zone: ZoneId, serial: u64) -> Self {
+        assert!(serial < 1 << Self::SERIAL_BITS, "zone {zone} has used up its ids");
+        Self((u64::from(zone.0) + 1) << Self::SERIAL_BITS | serial)
+    }
+
+    /// The zone that gave this id, which knows where the entity is. None for a static entity.
+    pub fn birthplace(self) -> Option<ZoneId> {
+        ((self.0 >> Self::SERIAL_BITS) as u32).checked_sub(1).map(ZoneId)
+    }
+
+    pub fn is_static(self) -> bool {
+        self.birthplace().is_none()
+    }
+}
+
+impl fmt::Display for EntityId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Serialize for EntityId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_u64(self.0)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for EntityId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl de::Visitor<'_> for Either {
+            type Value = EntityId;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an entity id")
+            }
+
+            fn visit_u64<E>(self, id: u64) -> Result<EntityId, E> {
+                Ok(EntityId(id))
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<EntityId, E> {
+                text.parse().map(EntityId).map_err(|_| E::custom("an entity id is decimal digits"))
+            }
+        }
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(Either)
+        } else {
+            deserializer.deserialize_u64(Either)
+        }
+    }
+}
+
+/// A player's lasting identity. Names that differ only by case or Unicode form share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Account(Name);
+
+impl Account {
+    pub fn name(self) -> Name {
+        self.0
+    }
+}
+
+impl FromStr for Account {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        name.parse::<Name>()?;
+        let folded: String = name.nfkc().flat_map(char::to_lowercase).nfkc().collect();
+        let allowed = |c: char| c.is_alphanumeric() || "-_ ".contains(c);
+        if !folded.chars().all(allowed) || folded.trim() != folded {
+            return Err("a player's name has letters, digits, - and _, and inner spaces".into());
+        }
+        folded.parse().map(Self)
+    }
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The blake3 of an asset's bytes. It is hex in text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct AssetId(pub [u8; 32]);
+
+impl AssetId {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).into())
+    }
+}
+
+impl FromStr for AssetId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let hash =
+            blake3::Hash::from_hex(text).map_err(|_| "an asset is named by 64 hex digits")?;
+        Ok(Self(hash.into()))
+    }
+}
+
+impl fmt::Display for AssetId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        blake3::Hash::from(self.0).fmt(f)
+    }
+}

@@ -1,0 +1,62 @@
+//! One zone's world: its state, the setters that change it, and the log that they write.
+//!
+//! Nothing here does I/O, reads a clock or starts a thread. A [`Game`] changes the world only
+//! through a [`Unit`], whose setters append to the [`Log`]; the world lends out no `&mut`:
+//!
+//! ```compile_fail,E0594
+//! fn cheat(world: &mut everzone_world::World, id: everzone_world::EntityId) {
+//!     world.entity(id).unwrap().crossings = 7;
+//! }
+//! ```
+
+#![warn(clippy::iter_over_hash_type)]
+
+mod blame;
+mod chunk;
+mod contents;
+mod data;
+mod digest;
+mod entity;
+mod fault;
+mod filter;
+mod game;
+mod ids;
+pub mod limits;
+pub mod log;
+mod map;
+mod name;
+mod random;
+mod replay;
+mod run;
+mod slice;
+mod space;
+mod statics;
+mod store;
+mod timer;
+mod unit;
+mod world;
+
+pub use blame::{Author, Blame, Origin};
+pub use chunk::{Blocks, Chunk, Column, StoredChunk};
+pub use contents::{Audience, Contents, Field, Holder, Totals};
+pub use data::Data;
+pub use digest::{Census, Digest};
+pub use entity::{Avatar, Entity, Spawn};
+pub use fault::{Fault, Outcome};
+pub use filter::Filter;
+pub use game::{Game, HeldInput, Rules, Setup};
+pub use glam::{DQuat, DVec3};
+pub use ids::{Account, AssetId, EntityId, Tick, ZoneId};
+pub use log::{Address, Entry, Log, Presence, SlotChange, Span};
+pub use map::ZoneMap;
+pub use name::Name;
+pub use random::Random;
+pub use replay::ChunkBarrier;
+pub use run::Failure;
+pub use slice::Slice;
+pub use space::{BlockPos, ChunkPos, Position, Rotation, Transform};
+pub use statics::{fingerprint, static_position};
+pub use store::{Slot, Slots};
+pub use timer::{Task, Timer};
+pub use unit::{Alone, Beyond, Unit};
+pub use world::{Plan, Stored, World};

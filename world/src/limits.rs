@@ -1,0 +1,34 @@
+//! The world's bounds. A setter that would pass one refuses, and its unit is undone.
+
+/// Metres along a chunk's side.
+pub const CHUNK_M: i32 = 16;
+/// The lowest block. With [`HEIGHT_M`] it lets a block's place in its chunk fit 16 bits.
+pub const FLOOR_M: i32 = -64;
+/// Blocks from floor to ceiling.
+pub const HEIGHT_M: i32 = 256;
+/// The widest world. Its positions fit 32 bits with room for any difference between two.
+pub const WORLD_M: u32 = 65_536;
+/// How far past its border a zone keeps an entity. Under a chunk, so only adjacent cells matter.
+pub const MARGIN_M: i32 = 12;
+/// Bones of a humanoid player. Each takes a slot and an id.
+pub const BONES: u8 = 55;
+/// Kinds of block in one chunk.
+pub const BLOCK_KINDS: usize = 1024;
+/// Fields, and kinds of item, in one entity or block entity.
+pub const KEYS: usize = 256;
+/// The largest count in an inventory slot: the last integer that JavaScript holds exactly.
+pub const ITEM_COUNT: u64 = (1 << 53) - 1;
+/// One encoded field, event or occurrence.
+pub const DATA_BYTES: usize = 64 << 10;
+/// One encoded slice. It is journalled whole in each tick that changes it.
+pub const SLICE_BYTES: usize = 4 << 20;
+/// Entries that one unit may append, which stops a runaway loop of setters.
+pub const UNIT_ENTRIES: usize = 100_000;
+/// Scheduled updates waiting in one zone.
+pub const TIMERS: usize = 1_000_000;
+/// Scheduled updates run in one tick. The rest stay due, in order.
+pub const TIMERS_PER_TICK: usize = 4096;
+/// The widest entity query, which bounds the cells that it visits.
+pub const QUERY_M: f64 = 128.0;
+/// Consecutive failed updates after which an entity is quarantined until the zone restarts.
+pub const STRIKES: u8 = 5;

@@ -1,0 +1,165 @@
+//! Places and orientations, in fixed point so that every copy is exact and none is NaN.
+
+use crate::{
+    Fault,
+    limits::{CHUNK_M, FLOOR_M, HEIGHT_M, WORLD_M},
+};
+use glam::{DQuat, DVec3, EulerRot};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Rounds half away from zero. `f64::round` is a library call on baseline x86-64.
+#[inline]
+fn round(value: f64) -> i64 {
+    (value + 0.5f64.copysign(value)) as i64
+}
+
+/// A point, in 1/1024 m. x and z lie along the ground and y is up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position(pub [i32; 3]);
+
+impl Position {
+    pub const PER_METRE: i32 = 1024;
+
+    /// Refuses what is not finite or lies beyond any world.
+    #[inline]
+    pub fn from_metres(metres: impl Into<DVec3>) -> Result<Self, Fault> {
+        let metres = metres.into().to_array();
+        if !metres.iter().all(|m| m.abs() <= f64::from(WORLD_M)) {
+            return Err(format!("{metres:?} is outside the world").into());
+        }
+        Ok(Self(metres.map(|m| round(m * f64::from(Self::PER_METRE)) as i32)))
+    }
+
+    #[inline]
+    pub fn metres(self) -> DVec3 {
+        self.0.map(|unit| f64::from(unit) / f64::from(Self::PER_METRE)).into()
+    }
+
+    #[inline]
+    pub fn block(self) -> BlockPos {
+        BlockPos(self.0.map(|unit| unit.div_euclid(Self::PER_METRE)))
+    }
+
+    #[inline]
+    pub fn chunk(self) -> ChunkPos {
+        self.block().chunk()
+    }
+}
+
+/// Yaw about y, then pitch about x, then roll about z, each in 4,096 steps a turn.
+/// That is within 0.14° of any orientation, and a turn about one axis changes one number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rotation(pub [u16; 3]);
+
+impl Rotation {
+    pub const STEPS: u16 = 4096;
+
+    /// From `[yaw, pitch, roll]`. Refuses what is not finite.
+    #[inline]
+    pub fn from_degrees(degrees: [f64; 3]) -> Result<Self, Fault> {
+        if !degrees.iter().all(|angle| angle.abs() < 1e12) {
+            return Err(format!("{degrees:?} is not a rotation").into());
+        }
+        let steps = |angle: f64| round(angle * (f64::from(Self::STEPS) / 360.0)) as u16;
+        Ok(Self(degrees.map(|angle| steps(angle) % Self::STEPS)))
+    }
+
+    pub fn from_quat(quat: DQuat) -> Result<Self, Fault> {
+        let (yaw, pitch, roll) = quat.normalize().to_euler(EulerRot::YXZ);
+        Self::from_degrees([yaw, pitch, roll].map(f64::to_degrees))
+    }
+
+    /// `[yaw, pitch, roll]`, each from 0 up to 360.
+    #[inline]
+    pub fn degrees(self) -> [f64; 3] {
+        self.0.map(|steps| f64::from(steps) * (360.0 / f64::from(Self::STEPS)))
+    }
+
+    pub fn quat(self) -> DQuat {
+        let [yaw, pitch, roll] = self.degrees().map(f64::to_radians);
+        DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transform {
+    pub position: Position,
+    pub rotation: Rotation,
+}
+
+impl From<Position> for Transform {
+    fn from(position: Position) -> Self {
+        Self { position, rotation: Rotation::default() }
+    }
+}
+
+/// The block that spans `[x, x + 1)` metres on each axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct BlockPos(pub [i32; 3]);
+
+impl BlockPos {
+    #[inline]
+    pub fn chunk(self) -> ChunkPos {
+        ChunkPos([self.0[0].div_euclid(CHUNK_M), self.0[2].div_euclid(CHUNK_M)])
+    }
+
+    pub fn centre(self) -> DVec3 {
+        self.0.map(|metre| f64::from(metre) + 0.5).into()
+    }
+
+    pub fn offset(self, by: [i32; 3]) -> Self {
+        Self([0, 1, 2].map(|axis| self.0[axis].saturating_add(by[axis])))
+    }
+
+    /// Where the block lies in its chunk: column by column (z, then x), each from the floor up.
+    #[inline]
+    pub fn index(self) -> u16 {
+        let [x, y, z] = self.0;
+        let column = z.rem_euclid(CHUNK_M) * CHUNK_M + x.rem_euclid(CHUNK_M);
+        (column * HEIGHT_M + (y - FLOOR_M)) as u16
+    }
+}
+
+impl fmt::Display for BlockPos {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}", self.0)
+    }
+}
+
+/// A 16 × 16 m column, as `[x, z]`: a chunk of blocks, and a cell of interest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ChunkPos(pub [i32; 2]);
+
+impl ChunkPos {
+    /// The inverse of [`BlockPos::index`].
+    pub fn block(self, index: u16) -> BlockPos {
+        let (column, y) = (i32::from(index) / HEIGHT_M, i32::from(index) % HEIGHT_M);
+        let [x, z] = self.0.map(|axis| axis * CHUNK_M);
+        BlockPos([x + column % CHUNK_M, y + FLOOR_M, z + column / CHUNK_M])
+    }
+
+    /// The square of cells within `radius` of this one, which may reach outside the world.
+    pub fn around(self, radius: i32) -> impl Iterator<Item = ChunkPos> {
+        let [x, z] = self.0;
+        Self([x - radius, z - radius]).through(Self([x + radius, z + radius]))
+    }
+
+    /// The rectangle of cells from this corner to `last`, both included.
+    pub fn through(self, last: Self) -> impl Iterator<Item = ChunkPos> {
+        let ([x0, z0], [x1, z1]) = (self.0, last.0);
+        (z0..=z1).flat_map(move |z| (x0..=x1).map(move |x| ChunkPos([x, z])))
+    }
+
+    /// Steps between two cells, where a diagonal step counts as one.
+    #[inline]
+    pub fn distance(self, other: Self) -> i32 {
+        (self.0[0] - other.0[0]).abs().max((self.0[1] - other.0[1]).abs())
+    }
+}
+
+impl fmt::Display for ChunkPos {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}", self.0)
+    }
+}

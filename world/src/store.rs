@@ -1,0 +1,192 @@
+//! Where entities are kept: live ones in slots with a grid over them, and saved ones aside.
+
+use crate::{ChunkPos, Entity, EntityId, Transform, ZoneId, ZoneMap};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A live entity's place in its zone. It is reused, so it is never part of the state.
+pub type Slot = u32;
+
+/// The budget for dynamic entities. A bone takes a slot too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slots {
+    pub total: u32,
+    /// The part that only players may take, so that litter cannot lock them out.
+    pub for_players: u32,
+}
+
+struct Live {
+    entity: Entity,
+    /// It stands on another zone's ground.
+    abroad: bool,
+}
+
+pub(crate) struct Store {
+    zone: ZoneId,
+    map: ZoneMap,
+    slots: Vec<Option<Live>>,
+    free: Vec<Slot>,
+    index: FxHashMap<EntityId, Slot>,
+    grid: FxHashMap<ChunkPos, Vec<Slot>>,
+    /// Offline players, and arrivals that wait for a slot.
+    pub saved: BTreeMap<EntityId, Entity>,
+    pub dynamic: BTreeMap<EntityId, Slot>,
+    pub active: BTreeMap<EntityId, Slot>,
+    /// Entities, live or saved, that are past the margin and due to cross.
+    pub strays: BTreeSet<EntityId>,
+    pub statics: u32,
+    /// Slots taken by players, and by everything else.
+    pub taken: [u32; 2],
+}
+
+impl Store {
+    pub fn new(zone: ZoneId, map: ZoneMap) -> Self {
+        Self {
+            zone,
+            map,
+            slots: Vec::new(),
+            free: Vec::new(),
+            index: FxHashMap::default(),
+            grid: FxHashMap::default(),
+            saved: BTreeMap::new(),
+            dynamic: BTreeMap::new(),
+            active: BTreeMap::new(),
+            strays: BTreeSet::new(),
+            statics: 0,
+            taken: [0; 2],
+        }
+    }
+
+    #[inline]
+    pub fn slot(&self, id: EntityId) -> Option<Slot> {
+        self.index.get(&id).copied()
+    }
+
+    #[inline]
+    pub fn at(&self, slot: Slot) -> Option<&Entity> {
+        Some(&self.slots.get(slot as usize)?.as_ref()?.entity)
+    }
+
+    #[inline]
+    pub fn live(&self, id: EntityId) -> Option<&Entity> {
+        self.at(self.slot(id)?)
+    }
+
+    #[inline]
+    pub fn any(&self, id: EntityId) -> Option<&Entity> {
+        self.live(id).or_else(|| self.saved.get(&id))
+    }
+
+    pub fn any_mut(&mut self, id: EntityId) -> &mut Entity {
+        let entity = match self.slot(id) {
+            Some(slot) => self.slots[slot as usize].as_mut().map(|live| &mut live.entity),
+            None => self.saved.get_mut(&id),
+        };
+        entity.expect("the log names only entities that are here")
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Entity> {
+        self.slots.iter().flatten().map(|live| &live.entity).chain(self.saved.values())
+    }
+
+    pub fn in_cell(&self, cell: ChunkPos) -> impl Iterator<Item = (Slot, &Entity)> {
+        let slots = self.grid.get(&cell).into_iter().flatten();
+        slots.filter_map(|&slot| Some((slot, self.at(slot)?)))
+    }
+
+    pub fn fits(&self, budget: Slots, weight: u32, player: bool) -> bool {
+        let [players, others] = self.taken;
+        players + others + weight <= budget.total
+            && (player || others + weight + budget.for_players <= budget.total)
+    }
+
+    /// Notes whether an entity that now stands at `to` is a stray; returns whether it is abroad.
+    fn place(&mut self, id: EntityId, to: Transform) -> bool {
+        let abroad = self.map.owner(to.position.chunk()) != self.zone;
+        if abroad && !self.map.keeps(self.zone, to.position) {
+            self.strays.insert(id);
+        } else {
+            self.strays.remove(&id);
+        }
+        abroad
+    }
+
+    pub fn insert(&mut self, entity: Entity) {
+        let id = entity.id;
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() as Slot - 1
+        });
+        assert!(self.index.insert(id, slot).is_none(), "entity {id} is here twice");
+        self.grid.entry(entity.transform.position.chunk()).or_default().push(slot);
+        if id.is_static() {
+            self.statics += 1;
+        } else {
+            self.dynamic.insert(id, slot);
+            self.taken[usize::from(entity.avatar.is_none())] += entity.weight();
+        }
+        if entity.active {
+            self.active.insert(id, slot);
+        }
+        let abroad = self.place(id, entity.transform);
+        self.slots[slot as usize] = Some(Live { entity, abroad });
+    }
+
+    pub fn remove(&mut self, id: EntityId) {
+        let slot = self.index.remove(&id).expect("the log removes only live entities");
+        let entity = self.slots[slot as usize].take().expect("an indexed slot is full").entity;
+        self.leave_cell(slot, entity.transform.position.chunk());
+        self.free.push(slot);
+        if self.dynamic.remove(&id).is_some() {
+            self.taken[usize::from(entity.avatar.is_none())] -= entity.weight();
+        } else {
+            self.statics -= 1;
+        }
+        self.active.remove(&id);
+        self.strays.remove(&id);
+    }
+
+    pub fn save(&mut self, entity: Entity) {
+        self.place(entity.id, entity.transform);
+        self.saved.insert(entity.id, entity);
+    }
+
+    pub fn unsave(&mut self, id: EntityId) {
+        self.saved.remove(&id).expect("the log removes only saved entities");
+        self.strays.remove(&id);
+    }
+
+    fn leave_cell(&mut self, slot: Slot, cell: ChunkPos) {
+        let slots = self.grid.get_mut(&cell).expect("a live entity is in the grid");
+        let place = slots.iter().position(|&other| other == slot);
+        slots.swap_remove(place.expect("a live entity is in its cell"));
+        if slots.is_empty() {
+            self.grid.remove(&cell);
+        }
+    }
+
+    /// Whether a move of the entity in `slot` stays within one cell of this zone's ground.
+    #[inline]
+    pub fn stays_home(&self, slot: Slot, to: Transform) -> bool {
+        self.slots[slot as usize].as_ref().is_some_and(|live| {
+            !live.abroad && live.entity.transform.position.chunk() == to.position.chunk()
+        })
+    }
+
+    #[inline]
+    pub fn set_transform(&mut self, id: EntityId, slot: Option<Slot>, to: Transform) {
+        let Some(slot) = slot else {
+            self.any_mut(id).transform = to;
+            self.place(id, to);
+            return;
+        };
+        let abroad = !self.stays_home(slot, to) && self.place(id, to);
+        let live = self.slots[slot as usize].as_mut().expect("an indexed slot is full");
+        let cells = [live.entity.transform, to].map(|transform| transform.position.chunk());
+        (live.entity.transform, live.abroad) = (to, abroad);
+        if cells[0] != cells[1] {
+            self.leave_cell(slot, cells[0]);
+            self.grid.entry(cells[1]).or_default().push(slot);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Scheduled updates.
+
+use crate::{Blame, BlockPos, Data, EntityId, Name};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// Calls the game's block update.
+    Block { at: BlockPos, event: Data },
+    /// Delivers an event to an entity, following it through `hops` zones so far.
+    Entity { id: EntityId, event: Data, hops: u32 },
+    /// Sets a block on behalf of a unit in another zone.
+    Write { at: BlockPos, block: Name },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timer {
+    /// In game time.
+    pub due: u64,
+    /// Orders timers that fall due together.
+    pub serial: u64,
+    pub task: Task,
+    pub blame: Blame,
+}
+
+impl Timer {
+    pub fn key(&self) -> (u64, u64) {
+        (self.due, self.serial)
+    }
+}

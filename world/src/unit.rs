@@ -1,0 +1,199 @@
+//! A game's view of the world during one unit of work. Every setter here writes the log.
+
+mod blocks;
+mod entities;
+mod items;
+
+use crate::{
+    Account, Author, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Entry, Fault,
+    Name, Outcome, Position, Random, Slice, Task, World, ZoneId,
+    limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES},
+};
+use glam::DVec3;
+use serde::Serialize;
+use std::cell::{Cell, OnceCell};
+
+/// What a zone knows of the world past its border: public state only, and slightly stale.
+/// A read fails with [`Fault::Needs`] until the cell has arrived.
+pub trait Beyond {
+    /// Whether `zone` is up, with room for `entity` if one is given.
+    fn is_open(&self, zone: ZoneId, entity: Option<&Entity>) -> bool;
+    fn block(&self, at: BlockPos) -> Result<Name, Fault>;
+    fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault>;
+    fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)>;
+    /// The entities that other zones keep in `cell`.
+    fn in_cell(&self, cell: ChunkPos) -> Result<Vec<&Entity>, Fault>;
+}
+
+/// A zone whose neighbours are all walls.
+pub struct Alone;
+
+impl Beyond for Alone {
+    fn is_open(&self, _: ZoneId, _: Option<&Entity>) -> bool {
+        false
+    }
+
+    fn block(&self, _: BlockPos) -> Result<Name, Fault> {
+        Err(Fault::Wall)
+    }
+
+    fn block_entity(&self, _: BlockPos) -> Result<Option<&Contents>, Fault> {
+        Err(Fault::Wall)
+    }
+
+    fn entity(&self, _: EntityId) -> Option<(ZoneId, &Entity)> {
+        None
+    }
+
+    fn in_cell(&self, _: ChunkPos) -> Result<Vec<&Entity>, Fault> {
+        Ok(Vec::new())
+    }
+}
+
+/// One entity update, block update, input or action. It happens whole or not at all.
+pub struct Unit<'w> {
+    world: &'w mut World,
+    beyond: &'w dyn Beyond,
+    blame: Blame,
+    key: u64,
+    random: Option<Random>,
+    first_entry: usize,
+    /// A fault that only the engine can mend. It ends the unit even if the game swallows it.
+    interruption: OnceCell<Fault>,
+    /// It is an action, which moves to the zone that owns what it changes.
+    pub(crate) follows_target: bool,
+    /// The neighbour whose state it last read.
+    pub(crate) consulted: Cell<Option<ZoneId>>,
+}
+
+impl<'w> Unit<'w> {
+    #[inline]
+    pub(crate) fn new(
+        world: &'w mut World,
+        beyond: &'w dyn Beyond,
+        blame: Blame,
+        key: u64,
+    ) -> Self {
+        Self {
+            first_entry: world.log.entries.len(),
+            world,
+            beyond,
+            blame,
+            key,
+            random: None,
+            interruption: OnceCell::new(),
+            follows_target: false,
+            consulted: Cell::new(None),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn finish(&mut self) -> Outcome {
+        if let Some(fault) = self.interruption.get() {
+            return Err(fault.clone());
+        }
+        self.world.slices.keep()?;
+        self.world.log.close(&self.blame);
+        Ok(())
+    }
+
+    /// Why the unit really failed, whatever the game made of it.
+    pub(crate) fn explain(&mut self, fault: Fault) -> Fault {
+        self.interruption.take().unwrap_or(fault)
+    }
+
+    fn interrupt(&self, fault: Fault) -> Fault {
+        self.interruption.get_or_init(|| fault).clone()
+    }
+
+    #[inline]
+    fn check_budget(&self) -> Outcome {
+        if self.world.log.entries.len() - self.first_entry >= UNIT_ENTRIES {
+            let reason = format!("one unit may make at most {UNIT_ENTRIES} changes");
+            return Err(self.interrupt(reason.into()));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write(&mut self, entry: Entry) -> Outcome {
+        self.check_budget()?;
+        self.world.write(entry);
+        Ok(())
+    }
+
+    /// Game time, in ticks played.
+    pub fn time(&self) -> u64 {
+        self.world.time
+    }
+
+    /// Numbers that depend only on the seed, game time and this unit.
+    #[inline]
+    pub fn random(&mut self) -> &mut Random {
+        let keys = [self.world.plan.seed, self.world.time, self.key];
+        self.random.get_or_insert_with(|| Random::keyed(keys))
+    }
+
+    /// Whether a block lies inside the world.
+    pub fn contains(&self, at: BlockPos) -> bool {
+        self.world.plan.map.has_block(at)
+    }
+
+    /// The player whose action began this chain of changes.
+    pub fn author(&self) -> Option<Account> {
+        match self.blame.origin.author {
+            Author::Player(account) => Some(account),
+            Author::World | Author::Operator(_) => None,
+        }
+    }
+
+    /// Names the mechanism that history shows for this unit, and for what it schedules from here.
+    pub fn cause(&mut self, cause: Name) {
+        self.blame.cause = cause;
+    }
+
+    pub fn slice<S: Slice>(&mut self) -> Result<&S, Fault> {
+        self.world.slices.get().map(|slice| &*slice)
+    }
+
+    /// The first call in a unit copies the slice, to restore it if the unit fails.
+    pub fn slice_mut<S: Slice>(&mut self) -> Result<&mut S, Fault> {
+        self.world.slices.get_for_write()
+    }
+
+    /// Tells everyone who sees `at` of something that changes no state, such as a sound.
+    pub fn emit(&mut self, at: impl Into<DVec3>, name: Name, data: &impl Serialize) -> Outcome {
+        let at = Position::from_metres(at)?;
+        let plan = &self.world.plan;
+        plan.map.check(at.block())?;
+        if !plan.map.keeps(plan.zone, at) {
+            return Err(self.interrupt(Fault::Foreign(plan.map.owner(at.chunk()))));
+        }
+        self.write(Entry::Occurrence { at, name, data: Data::encode(data, DATA_BYTES)? })
+    }
+
+    /// Has the game's block update run at `at`, anywhere in the world, in `delay` ticks.
+    pub fn schedule(&mut self, at: BlockPos, delay: u64, event: &impl Serialize) -> Outcome {
+        self.world.plan.map.check(at)?;
+        let task = Task::Block { at, event: Data::encode(event, DATA_BYTES)? };
+        self.post(self.world.plan.map.owner(at.chunk()), delay, task)
+    }
+
+    /// Delivers an event to an entity in `delay` ticks, wherever it is by then.
+    /// It is dropped if the entity is gone or offline.
+    pub fn send(&mut self, id: EntityId, delay: u64, event: &impl Serialize) -> Outcome {
+        let task = Task::Entity { id, event: Data::encode(event, DATA_BYTES)?, hops: 0 };
+        self.post(self.world.plan.zone, delay, task)
+    }
+
+    fn post(&mut self, to: ZoneId, delay: u64, task: Task) -> Outcome {
+        if to != self.world.plan.zone {
+            return self.write(Entry::Mail { to, delay, task: Box::new(task), added: true });
+        }
+        if self.world.timers.len() >= TIMERS {
+            return Err(format!("{TIMERS} updates are already scheduled here").into());
+        }
+        self.check_budget()?;
+        self.world.schedule(delay, task, self.blame);
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! Finds, spawns, moves and despawns entities.
+
+use crate::{
+    Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn, Transform, Unit,
+    limits::QUERY_M,
+};
+use glam::DVec3;
+
+impl Unit<'_> {
+    /// A live entity, here or just past the border.
+    #[inline]
+    pub fn entity(&self, id: EntityId) -> Result<&Entity, Fault> {
+        match self.world.entity(id) {
+            Some(entity) => Ok(entity),
+            None => self.foreign_entity(id),
+        }
+    }
+
+    #[cold]
+    fn foreign_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
+        let (zone, entity) = self.beyond.entity(id).ok_or_else(|| missing(id))?;
+        self.consulted.set(Some(zone));
+        Ok(entity)
+    }
+
+    /// An entity, live or saved, that the unit is about to change.
+    #[inline]
+    pub(super) fn own_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
+        self.world.held(id).ok_or_else(|| match self.beyond.entity(id) {
+            Some((zone, _)) => self.interrupt(Fault::Foreign(zone)),
+            None => missing(id),
+        })
+    }
+
+    /// The live entities within `radius` metres, at most 128, nearest first.
+    pub fn entities_near(&self, centre: DVec3, radius: f64) -> Result<Vec<&Entity>, Fault> {
+        if !(0.0..=QUERY_M).contains(&radius) {
+            return Err(format!("a radius must be from 0 to {QUERY_M} m, not {radius}").into());
+        }
+        let corner = |by: f64| Position::from_metres(centre + by).map(Position::chunk);
+        let cells = corner(-radius)?.through(corner(radius)?);
+        let mut found = Vec::new();
+        for cell in cells.filter(|&cell| self.world.plan.map.has_chunk(cell)) {
+            let foreign = self.beyond.in_cell(cell).map_err(|fault| self.interrupt(fault))?;
+            // The copy of a neighbour may still show what has since crossed to here.
+            let foreign = foreign.into_iter().filter(|it| self.world.held(it.id).is_none());
+            let all = self.world.in_cell(cell).map(|(_, entity)| entity).chain(foreign);
+            let measured = all.map(|entity| (entity.position().distance_squared(centre), entity));
+            found.extend(measured.filter(|(squared, _)| *squared <= radius * radius));
+        }
+        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.id.cmp(&b.1.id)));
+        Ok(found.into_iter().map(|(_, entity)| entity).collect())
+    }
+
+    /// Adds an entity, anywhere in the world. A full zone refuses it.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId, Fault> {
+        let entity = spawn.build()?;
+        if self.is_walled(&entity, entity.transform.position)? {
+            return Err(self.interrupt(Fault::Wall));
+        }
+        if !self.world.has_room(entity.weight(), false) {
+            return Err("this part of the world has no room for more entities".into());
+        }
+        self.add_entity(entity, Presence::Live)
+    }
+
+    /// Spawns in the zone that owns the position. An action from elsewhere is run again there.
+    pub fn spawn_at_owner(&mut self, spawn: Spawn) -> Result<EntityId, Fault> {
+        let at = spawn.clone().build()?.transform.position;
+        let plan = &self.world.plan;
+        plan.map.check(at.block())?;
+        match plan.map.owner(at.chunk()) {
+            zone if zone == plan.zone => self.spawn(spawn),
+            zone => Err(self.interrupt(Fault::Foreign(zone))),
+        }
+    }
+
+    pub(crate) fn add_entity(
+        &mut self,
+        mut entity: Entity,
+        after: Presence,
+    ) -> Result<EntityId, Fault> {
+        self.world.plan.map.check(entity.transform.position.block())?;
+        let id = EntityId::new(self.world.plan.zone, self.world.serial);
+        self.world.serial += u64::from(entity.weight());
+        (entity.id, entity.origin) = (id, self.blame.origin);
+        self.write(Entry::Entity { entity: Box::new(entity), before: Presence::Nowhere, after })?;
+        Ok(id)
+    }
+
+    /// Removes an entity, which must hold no items and be no player.
+    pub fn despawn(&mut self, id: EntityId) -> Outcome {
+        let entity = self.own_entity(id)?;
+        if entity.avatar.is_some() {
+            return Err("a player cannot be despawned".into());
+        }
+        if !entity.contents.inventory.is_empty() {
+            return Err(format!("entity {id} still holds items").into());
+        }
+        let (entity, before) = (Box::new(entity.clone()), self.world.presence(id));
+        self.write(Entry::Entity { entity, before, after: Presence::Nowhere })
+    }
+
+    /// Whether `to` is past the margin, on the ground of a zone that cannot take the entity.
+    fn is_walled(&self, entity: &Entity, to: Position) -> Result<bool, Fault> {
+        let plan = &self.world.plan;
+        plan.map.check(to.block())?;
+        let owner = plan.map.owner(to.chunk());
+        if owner == plan.zone {
+            return Ok(false);
+        }
+        if entity.id.is_static() {
+            return Err(format!("static entity {} cannot move that far", entity.id).into());
+        }
+        let needs_slot = self.world.presence(entity.id) != Presence::Saved;
+        Ok(!plan.map.keeps(plan.zone, to)
+            && !self.beyond.is_open(owner, needs_slot.then_some(entity)))
+    }
+
+    /// Moves and turns an entity. At a zone that is down or full it only turns.
+    ///
+    /// For a player or an active entity this is motion, of which a crash may lose a second.
+    #[inline]
+    pub fn move_to(&mut self, id: EntityId, position: DVec3, rotation: Rotation) -> Outcome {
+        let mut after = Transform { position: Position::from_metres(position)?, rotation };
+        let store = &self.world.store;
+        let slot = store.slot(id);
+        let entity = match slot.and_then(|slot| store.at(slot)) {
+            Some(entity) => entity,
+            None => self.own_entity(id)?,
+        };
+        if slot.is_some_and(|slot| store.stays_home(slot, after)) {
+            self.world.plan.map.check(after.position.block())?;
+        } else if self.is_walled(entity, after.position)? {
+            after.position = entity.transform.position;
+        }
+        let (before, edit) = (entity.transform, slot.is_none() || !entity.is_mobile());
+        if before == after {
+            return Ok(());
+        }
+        if edit {
+            return self.write(Entry::Move { id, before, after, edit });
+        }
+        // What `write` does, without looking the entity up again: this is the hottest setter.
+        self.check_budget()?;
+        self.world.store.set_transform(id, slot, after);
+        self.world.log.push(Entry::Move { id, before, after, edit });
+        Ok(())
+    }
+
+    /// Moves an entity to anywhere in the world, as an edit.
+    pub fn teleport(&mut self, id: EntityId, position: DVec3) -> Outcome {
+        let (entity, position) = (self.own_entity(id)?, Position::from_metres(position)?);
+        if self.is_walled(entity, position)? {
+            return Err(self.interrupt(Fault::Wall));
+        }
+        let before = entity.transform;
+        self.write(Entry::Move { id, before, after: Transform { position, ..before }, edit: true })
+    }
+
+    /// Sets a bone's transform, relative to its entity. This is motion.
+    pub fn pose(&mut self, id: EntityId, bone: u8, offset: DVec3, rotation: Rotation) -> Outcome {
+        let entity = self.own_entity(id)?;
+        if bone >= entity.bones || !entity.is_mobile() || self.world.entity(id).is_none() {
+            return Err(format!("entity {id} has no bone {bone} that can move").into());
+        }
+        let after = Transform { position: Position::from_metres(offset)?, rotation };
+        match entity.bone(bone) {
+            before if before == after => Ok(()),
+            before => self.write(Entry::Pose { id, bone, before, after }),
+        }
+    }
+}
+
+fn missing(id: EntityId) -> Fault {
+    format!("there is no entity {id} here").into()
+}

@@ -1,0 +1,1 @@
+//! Everzone's zone actor, its supervisor, mail and replication.
