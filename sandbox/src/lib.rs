@@ -5,6 +5,7 @@
 //! its own chunk. Everything further away is reached by [`Unit::schedule`].
 
 mod action;
+pub mod bots;
 mod building;
 mod fire;
 mod items;

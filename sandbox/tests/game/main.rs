@@ -1,0 +1,9 @@
+//! The sandbox's rules, played in a real world of one zone.
+
+mod bots;
+mod building;
+mod consequences;
+mod items;
+mod stage;
+mod terrain;
+mod walking;
