@@ -28,6 +28,7 @@ pub struct Whereabouts {
     pub crossings: u32,
 }
 
+/// An action, as a gateway hands it to a zone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Act {
     /// One of the game's actions, as JSON.
@@ -40,6 +41,7 @@ pub enum Act {
     Refuse(String),
 }
 
+/// What became of an action. It is kept, so that a repeat gets the same.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
     Ack(Tick),

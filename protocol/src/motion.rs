@@ -53,6 +53,7 @@ pub struct Section {
 }
 
 impl Section {
+    /// Records a move of the entity in `slot`, or of one of its bones, unless nothing changed.
     #[inline]
     pub fn push(&mut self, slot: Slot, bone: Option<u8>, before: &Transform, after: &Transform) {
         let mut record = Record { bytes: [0; 40], len: 1 };
@@ -63,7 +64,7 @@ impl Section {
             record.len += 1;
         }
         for axis in 0..3 {
-            let delta = after.position.0[axis] - before.position.0[axis];
+            let delta = after.position.0[axis].wrapping_sub(before.position.0[axis]);
             record.put(delta, delta != 0);
             mask |= u8::from(delta != 0) << axis;
         }
@@ -104,6 +105,7 @@ pub fn header(seq: u32, sections_len: usize, out: &mut Vec<u8>) {
     out[start - 4..start].copy_from_slice(&len.to_be_bytes());
 }
 
+/// One decoded record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub zone: ZoneId,
@@ -143,6 +145,7 @@ fn take_signed(data: &mut &[u8]) -> Result<i32, Malformed> {
     take_unsigned(data).map(|value| (value >> 1) as i32 ^ -((value & 1) as i32))
 }
 
+/// Calls `each` for every record, up to any that is malformed.
 pub fn read_sections(mut data: &[u8], mut each: impl FnMut(Step)) -> Result<(), Malformed> {
     while !data.is_empty() {
         let (zone, mut slot) = (ZoneId(take_unsigned(&mut data)?), 0u32);

@@ -33,6 +33,7 @@ impl Encoding {
         .expect("messages are plain data")
     }
 
+    /// Takes exactly one message. The error is fit to show its sender.
     pub fn decode<T: DeserializeOwned>(self, mut bytes: &[u8]) -> Result<T, String> {
         use ciborium::de::Error;
         if self == Self::Json {

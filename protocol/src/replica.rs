@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Seconds that an entity which has left its zone is kept while its arrival is awaited.
 const LINGER_S: u8 = 5;
 
+/// An entity's public part, and the zone that last told of it.
 #[derive(Clone, Debug)]
 pub struct Seen {
     pub entity: Entity,
@@ -27,6 +28,7 @@ pub struct Seen {
     leaving: Option<u8>,
 }
 
+/// What a replica holds of one cell.
 #[derive(Clone, Debug, Default)]
 pub struct CellCopy {
     /// None until the chunk has arrived.
@@ -35,6 +37,7 @@ pub struct CellCopy {
     entities: BTreeSet<EntityId>,
 }
 
+/// The cells in view, rebuilt from the server's messages.
 #[derive(Clone, Debug, Default)]
 pub struct Replica {
     cells: FxHashMap<ChunkPos, CellCopy>,
@@ -81,6 +84,7 @@ impl Replica {
         self.cell(at.chunk())?.block_entities.get(&at)
     }
 
+    /// Brings a cell into view. News of any other cell is dropped.
     pub fn watch(&mut self, cell: ChunkPos) {
         self.cells.entry(cell).or_default();
     }
@@ -129,6 +133,7 @@ impl Replica {
         Ok(())
     }
 
+    /// Takes sections alone, without the `seq` that starts a message.
     pub fn apply_motion(&mut self, sections: &[u8]) -> Outcome {
         motion::read_sections(sections, |step| self.step(step)).map_err(|e| e.to_string().into())
     }

@@ -38,6 +38,7 @@ pub struct Incoming {
 /// Where a zone's supervisor is handed links. It outlasts the zone's restarts.
 pub type Door = mpsc::Sender<Incoming>;
 
+/// A door, and the supervisor's side of it.
 pub fn door() -> (Door, mpsc::Receiver<Incoming>) {
     mpsc::channel(256)
 }
@@ -79,6 +80,7 @@ fn not_running() -> io::Error {
     io::Error::other("the zone is not running")
 }
 
+/// What [`keep_link`] yields: `Up`, batches, `Down`, and round again.
 pub enum LinkEvent {
     /// Dropping the sender drops the link.
     Up(mpsc::Sender<Vec<ToZone>>),

@@ -126,6 +126,7 @@ impl EntityView {
     }
 }
 
+/// A cell's blocks, block entities and static entities.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChunkView {
     pub zone: ZoneId,

@@ -26,6 +26,16 @@ struct Watched<V> {
     pending: Vec<V>,
 }
 
+impl<V: Copy + Ord> Watched<V> {
+    fn remove(&mut self, viewer: V) {
+        match self.live.binary_search(&viewer) {
+            Ok(index) => _ = self.live.remove(index),
+            Err(_) => self.pending.retain(|&other| other != viewer),
+        }
+    }
+}
+
+/// The viewers who share one link to a zone.
 pub struct Watchers<V> {
     cells: FxHashMap<ChunkPos, Watched<V>>,
     /// Cells that the zone must be told about.
@@ -40,18 +50,18 @@ impl<V> Default for Watchers<V> {
 }
 
 impl<V: Copy + Ord> Watchers<V> {
+    /// The viewer gets nothing of the cell until it comes whole, even if they held it.
     pub fn watch(&mut self, cell: ChunkPos, viewer: V) {
         let new = || Watched { since: self.requests + 1, live: Vec::new(), pending: Vec::new() };
-        self.cells.entry(cell).or_insert_with(new).pending.push(viewer);
+        let watched = self.cells.entry(cell).or_insert_with(new);
+        watched.remove(viewer);
+        watched.pending.push(viewer);
         self.changed.insert(cell);
     }
 
     pub fn unwatch(&mut self, cell: ChunkPos, viewer: V) {
         let Some(watched) = self.cells.get_mut(&cell) else { return };
-        match watched.live.binary_search(&viewer) {
-            Ok(index) => _ = watched.live.remove(index),
-            Err(_) => watched.pending.retain(|&other| other != viewer),
-        }
+        watched.remove(viewer);
         if watched.live.is_empty() && watched.pending.is_empty() {
             self.cells.remove(&cell);
             self.changed.insert(cell);
@@ -62,6 +72,7 @@ impl<V: Copy + Ord> Watchers<V> {
         self.cells.is_empty()
     }
 
+    /// Whether the viewer has been sent the cell whole, and now follows its changes.
     pub fn holds(&self, cell: ChunkPos, viewer: V) -> bool {
         self.cells.get(&cell).is_some_and(|watched| watched.live.binary_search(&viewer).is_ok())
     }

@@ -3,6 +3,7 @@
 use crate::{Account, Name};
 use serde::{Deserialize, Serialize};
 
+/// Who a change is held against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Author {
     #[default]
@@ -25,12 +26,14 @@ impl Origin {
         Self { author: Author::Player(account), action }
     }
 
+    /// Adds the mechanism.
     #[inline]
     pub fn by(self, cause: Name) -> Blame {
         Blame { origin: self, cause }
     }
 }
 
+/// What every span carries: who began it, and by what mechanism.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blame {
     pub origin: Origin,

@@ -18,6 +18,7 @@ struct Run {
     kind: u16,
 }
 
+/// One chunk's blocks, addressed by [`BlockPos::index`].
 #[derive(Clone, Debug, Default)]
 pub struct Blocks {
     palette: Vec<Name>,
@@ -63,9 +64,22 @@ impl Blocks {
     fn kind(&mut self, block: Name) -> u16 {
         let known = self.palette.iter().position(|&name| name == block);
         known.unwrap_or_else(|| {
-            self.palette.push(block);
-            self.palette.len() - 1
+            let kind = self.spare_kind().unwrap_or(self.palette.len());
+            self.palette.resize(self.palette.len().max(kind + 1), block);
+            self.palette[kind] = block;
+            kind
         }) as u16
+    }
+
+    /// A full palette reuses what no block has, so that the limit counts only the present.
+    fn spare_kind(&self) -> Option<usize> {
+        if self.palette.len() < BLOCK_KINDS {
+            return Some(self.palette.len());
+        }
+        let mut used = vec![false; self.palette.len()];
+        let kinds = self.runs.iter().map(|run| &run.kind).chain(self.built.values());
+        kinds.for_each(|&kind| used[usize::from(kind)] = true);
+        used.iter().position(|used| !used)
     }
 
     fn terrain(&self, column: u16) -> &[Run] {
@@ -97,7 +111,7 @@ impl Blocks {
     }
 
     pub(crate) fn has_room_for(&self, block: Name) -> bool {
-        self.palette.len() < BLOCK_KINDS || self.palette.contains(&block)
+        self.palette.contains(&block) || self.spare_kind().is_some()
     }
 
     fn sorted_built(&self) -> Vec<(u16, u16)> {
@@ -144,7 +158,8 @@ impl Blocks {
     pub fn from_runs(palette: Vec<Name>, pairs: &[u16]) -> Option<Self> {
         let mut blocks = Self { palette, ..Self::default() };
         let mut y = 0u16;
-        for &[count, kind] in pairs.as_chunks().0 {
+        let (pairs, []) = pairs.as_chunks() else { return None };
+        for &[count, kind] in pairs {
             if y == 0 {
                 blocks.columns.push(blocks.runs.len() as u32);
             }
@@ -165,6 +180,7 @@ pub struct StoredChunk {
     pub block_entities: BTreeMap<BlockPos, Contents>,
 }
 
+/// A loaded chunk.
 #[derive(Clone, Debug)]
 pub struct Chunk {
     pub blocks: Blocks,
@@ -183,6 +199,7 @@ impl Chunk {
         Self { blocks, block_entities: stored.block_entities, used: time.into(), part: None.into() }
     }
 
+    /// What must be kept to load it again.
     pub fn stored(&self) -> StoredChunk {
         let built = self.blocks.built().collect();
         StoredChunk { built, block_entities: self.block_entities.clone() }

@@ -41,6 +41,7 @@ impl<T> Field<T> {
     }
 }
 
+/// An entity's or block entity's fields and items.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub fields: BTreeMap<Name, (Audience, Data)>,
@@ -111,6 +112,7 @@ impl fmt::Display for Holder {
 pub struct Totals(pub BTreeMap<Name, u128>);
 
 impl Totals {
+    /// Adds one inventory.
     pub fn count(&mut self, contents: &Contents) {
         for (&item, &count) in &contents.inventory {
             *self.0.entry(item).or_default() += u128::from(count);

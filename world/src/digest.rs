@@ -43,6 +43,7 @@ impl Part {
     }
 }
 
+/// A hash of state, taken from a [`Census`]. It is hex in text.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest([u8; 32]);
 
@@ -69,6 +70,7 @@ pub struct Census {
 }
 
 impl Census {
+    /// Takes stock of a chunk that is not loaded.
     pub fn of_chunk(at: ChunkPos, chunk: &StoredChunk) -> Self {
         let mut census = Self { durable: Part::of_chunk(at, chunk), ..Self::default() };
         chunk.block_entities.values().for_each(|contents| census.items.count(contents));

@@ -40,6 +40,7 @@ pub struct Avatar {
 }
 
 impl Entity {
+    /// In metres.
     #[inline]
     pub fn position(&self) -> DVec3 {
         self.transform.position.metres()
@@ -56,6 +57,7 @@ impl Entity {
         self.active || self.avatar.is_some()
     }
 
+    /// Relative to the entity.
     pub fn bone(&self, bone: u8) -> Transform {
         self.pose.get(usize::from(bone)).copied().unwrap_or_default()
     }

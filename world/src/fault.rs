@@ -6,6 +6,7 @@ use crate::{ChunkPos, ZoneId};
 /// and refuse with `Err("the reason".into())`.
 pub type Outcome = Result<(), Fault>;
 
+/// Why a unit was undone.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     /// The rules, or a setter, said no. A player is shown the reason.

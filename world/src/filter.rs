@@ -23,6 +23,7 @@ impl Filter {
             && self.until_ms.is_none_or(|until| first_ms < until)
     }
 
+    /// Whether the place matches.
     pub fn covers(&self, at: BlockPos) -> bool {
         self.near.is_none_or(|(centre, radius)| {
             (0..3).all(|axis| centre.0[axis].abs_diff(at.0[axis]) <= radius.into())

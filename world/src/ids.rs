@@ -3,7 +3,7 @@
 use crate::Name;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::{fmt, str::FromStr};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// A zone's tick number. It only grows, and a restart skips ahead rather than repeat one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -101,14 +101,27 @@ impl Account {
     }
 }
 
+/// Letters and marks that draw nothing, with which one name could pass for another.
+fn is_unseen(c: char) -> bool {
+    matches!(
+        u32::from(c),
+        0x34f | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f | 0xfe00..=0xfe0f | 0xe0100..
+    )
+}
+
 impl FromStr for Account {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
         name.parse::<Name>()?;
-        let folded: String = name.nfkc().flat_map(char::to_lowercase).nfkc().collect();
-        let allowed = |c: char| c.is_alphanumeric() || "-_ ".contains(c);
-        if !folded.chars().all(allowed) || folded.trim() != folded {
+        // The way through upper case joins letters with two lower forms, such as σ and ς.
+        let upper = name.nfkc().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+        let folded: String = upper.flat_map(char::to_lowercase).nfkc().collect();
+        let allowed = |c: char| c.is_alphanumeric() || is_combining_mark(c) || "-_ ".contains(c);
+        if !folded.chars().all(|c| allowed(c) && !is_unseen(c))
+            || folded.starts_with(is_combining_mark)
+            || folded.trim() != folded
+        {
             return Err("a player's name has letters, digits, - and _, and inner spaces".into());
         }
         folded.parse().map(Self)

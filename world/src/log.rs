@@ -28,6 +28,7 @@ pub struct SlotChange {
     pub after: u64,
 }
 
+/// How an entry is undone, if it can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// One value changed. The inverse writes the value before.
@@ -190,6 +191,8 @@ pub struct Span {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Log {
     pub(crate) tick: Tick,
+    /// The next serial number once the tick was sealed, so that a replay gives no id twice.
+    pub(crate) serial: u64,
     pub(crate) entries: Vec<Entry>,
     pub(crate) spans: Vec<Span>,
     /// The entries that are neither motion nor time, so that readers need not search for them.

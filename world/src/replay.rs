@@ -45,6 +45,7 @@ impl World {
                 _ => self.apply(entry),
             }
         }
+        self.serial = self.serial.max(log.serial);
         self.log.clone_from(log);
     }
 

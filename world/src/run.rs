@@ -105,6 +105,7 @@ impl World {
         std::mem::take(&mut self.failures)
     }
 
+    /// Entities that failed too often, and are no longer updated.
     pub fn quarantined(&self) -> impl Iterator<Item = EntityId> {
         self.strikes.iter().filter(|(_, strikes)| **strikes >= STRIKES).map(|(&id, _)| id)
     }

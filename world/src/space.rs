@@ -4,7 +4,7 @@ use crate::{
     Fault,
     limits::{CHUNK_M, FLOOR_M, HEIGHT_M, WORLD_M},
 };
-use glam::{DQuat, DVec3, EulerRot};
+use glam::{DQuat, DVec2, DVec3, EulerRot};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -65,9 +65,15 @@ impl Rotation {
         Ok(Self(degrees.map(|angle| steps(angle) % Self::STEPS)))
     }
 
+    /// Refuses what is zero or not finite.
     pub fn from_quat(quat: DQuat) -> Result<Self, Fault> {
-        let (yaw, pitch, roll) = quat.normalize().to_euler(EulerRot::YXZ);
-        Self::from_degrees([yaw, pitch, roll].map(f64::to_degrees))
+        // These point at half of yaw + roll and of yaw - roll. Near gimbal lock one shrinks to
+        // noise, harmlessly; `to_euler` there lets the noise into both.
+        let [x, y, z, w] = quat.normalize().to_array();
+        let (sum, difference) = (DVec2::new(w - x, y + z), DVec2::new(w + x, y - z));
+        let tilt = DVec2::new(sum.length(), difference.length());
+        let [sum, difference, tilt] = [sum, difference, tilt].map(|it| it.to_angle().to_degrees());
+        Self::from_degrees([sum + difference, 2.0 * tilt - 90.0, sum - difference])
     }
 
     /// `[yaw, pitch, roll]`, each from 0 up to 360.
@@ -86,6 +92,15 @@ impl Rotation {
 pub struct Transform {
     pub position: Position,
     pub rotation: Rotation,
+}
+
+impl Transform {
+    /// Wraps the rotation to one turn, which is all that packed motion carries.
+    #[inline]
+    pub(crate) fn checked(metres: DVec3, rotation: Rotation) -> Result<Self, Fault> {
+        let rotation = Rotation(rotation.0.map(|steps| steps % Rotation::STEPS));
+        Ok(Self { position: Position::from_metres(metres)?, rotation })
+    }
 }
 
 impl From<Position> for Transform {
@@ -108,6 +123,7 @@ impl BlockPos {
         self.0.map(|metre| f64::from(metre) + 0.5).into()
     }
 
+    /// Saturates rather than overflow.
     pub fn offset(self, by: [i32; 3]) -> Self {
         Self([0, 1, 2].map(|axis| self.0[axis].saturating_add(by[axis])))
     }

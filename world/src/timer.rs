@@ -3,6 +3,7 @@
 use crate::{Blame, BlockPos, Data, EntityId, Name};
 use serde::{Deserialize, Serialize};
 
+/// What a timer does when it falls due.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Task {
     /// Calls the game's block update.
@@ -13,6 +14,7 @@ pub enum Task {
     Write { at: BlockPos, block: Name },
 }
 
+/// A scheduled update.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timer {
     /// In game time.
@@ -24,6 +26,7 @@ pub struct Timer {
 }
 
 impl Timer {
+    /// Unique in a zone, and the order in which timers run.
     pub fn key(&self) -> (u64, u64) {
         (self.due, self.serial)
     }

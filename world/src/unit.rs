@@ -151,6 +151,7 @@ impl<'w> Unit<'w> {
         self.blame.cause = cause;
     }
 
+    /// This zone's value, or the default if none was written.
     pub fn slice<S: Slice>(&mut self) -> Result<&S, Fault> {
         self.world.slices.get().map(|slice| &*slice)
     }

@@ -41,6 +41,7 @@ pub struct Stored {
     pub slices: BTreeMap<Name, Data>,
 }
 
+/// One zone's state, and the log of its running tick.
 pub struct World {
     pub(crate) plan: Plan,
     pub(crate) time: u64,
@@ -141,6 +142,7 @@ impl World {
         self.store.any(id)
     }
 
+    /// Never [`Presence::Zone`]: a world does not know where an entity went.
     pub fn presence(&self, id: EntityId) -> Presence {
         match (self.entity(id), self.held(id)) {
             (Some(_), _) => Presence::Live,
@@ -200,6 +202,7 @@ impl World {
         self.timers.len()
     }
 
+    /// As of the last sealed tick.
     pub fn slices(&self) -> &BTreeMap<Name, Data> {
         &self.slices.sealed
     }
@@ -216,7 +219,8 @@ impl World {
 
     /// A block in a loaded chunk.
     pub fn block(&self, at: BlockPos) -> Option<Name> {
-        Some(self.chunk(at.chunk())?.blocks.get(at.index()))
+        let chunk = self.chunk(at.chunk())?;
+        self.plan.map.has_block(at).then(|| chunk.blocks.get(at.index()))
     }
 
     /// What a live or saved entity, or a block entity in a loaded chunk, holds.
@@ -240,6 +244,7 @@ impl World {
             self.log.push(Entry::Slice { id, before, after: Some(after) });
         }
         self.log.close(&const { Blame::world("slice") });
+        self.log.serial = self.serial;
         &self.log
     }
 
@@ -261,7 +266,8 @@ impl World {
 
     /// Loaded chunks that nothing has asked for in `ticks`.
     pub fn idle_chunks(&self, ticks: u64) -> BTreeSet<ChunkPos> {
-        let idle = self.chunks.iter().filter(|(_, chunk)| chunk.used.get() + ticks < self.time);
+        let since = self.time.saturating_sub(ticks);
+        let idle = self.chunks.iter().filter(|(_, chunk)| chunk.used.get() < since);
         idle.map(|(&at, _)| at).collect()
     }
 

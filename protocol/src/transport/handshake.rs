@@ -12,6 +12,7 @@ use std::io;
 /// Changes whenever the link's messages do.
 const VERSION: u32 = 1;
 
+/// What one end of a TCP link proves, and requires of the other.
 #[derive(Clone)]
 pub struct Credentials {
     key: [u8; 32],

@@ -38,6 +38,7 @@ impl Unit<'_> {
         read.map_err(|fault| self.interrupt(fault))
     }
 
+    /// Past the border, it reads the slightly stale copy of the neighbour.
     pub fn block(&self, at: BlockPos) -> Result<Name, Fault> {
         match self.ground(at)? {
             Ground::Here(chunk) => Ok(chunk.blocks.get(at.index())),

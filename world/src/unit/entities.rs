@@ -2,7 +2,7 @@
 
 use crate::{
     Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn, Transform, Unit,
-    limits::QUERY_M,
+    limits::{QUERY_M, WORLD_M},
 };
 use glam::DVec3;
 
@@ -37,7 +37,11 @@ impl Unit<'_> {
         if !(0.0..=QUERY_M).contains(&radius) {
             return Err(format!("a radius must be from 0 to {QUERY_M} m, not {radius}").into());
         }
-        let corner = |by: f64| Position::from_metres(centre + by).map(Position::chunk);
+        Position::from_metres(centre)?;
+        let bound = DVec3::splat(WORLD_M.into());
+        let corner = |by: f64| {
+            Position::from_metres((centre + by).clamp(-bound, bound)).map(Position::chunk)
+        };
         let cells = corner(-radius)?.through(corner(radius)?);
         let mut found = Vec::new();
         for cell in cells.filter(|&cell| self.world.plan.map.has_chunk(cell)) {
@@ -109,10 +113,12 @@ impl Unit<'_> {
         if owner == plan.zone {
             return Ok(false);
         }
-        if entity.id.is_static() {
+        let presence = self.world.presence(entity.id);
+        // An entity that is being spawned has no id yet, which would read as a static one.
+        if presence != Presence::Nowhere && entity.id.is_static() {
             return Err(format!("static entity {} cannot move that far", entity.id).into());
         }
-        let needs_slot = self.world.presence(entity.id) != Presence::Saved;
+        let needs_slot = presence != Presence::Saved;
         Ok(!plan.map.keeps(plan.zone, to)
             && !self.beyond.is_open(owner, needs_slot.then_some(entity)))
     }
@@ -122,7 +128,7 @@ impl Unit<'_> {
     /// For a player or an active entity this is motion, of which a crash may lose a second.
     #[inline]
     pub fn move_to(&mut self, id: EntityId, position: DVec3, rotation: Rotation) -> Outcome {
-        let mut after = Transform { position: Position::from_metres(position)?, rotation };
+        let mut after = Transform::checked(position, rotation)?;
         let store = &self.world.store;
         let slot = store.slot(id);
         let entity = match slot.and_then(|slot| store.at(slot)) {
@@ -164,7 +170,7 @@ impl Unit<'_> {
         if bone >= entity.bones || !entity.is_mobile() || self.world.entity(id).is_none() {
             return Err(format!("entity {id} has no bone {bone} that can move").into());
         }
-        let after = Transform { position: Position::from_metres(offset)?, rotation };
+        let after = Transform::checked(offset, rotation)?;
         match entity.bone(bone) {
             before if before == after => Ok(()),
             before => self.write(Entry::Pose { id, bone, before, after }),

@@ -17,6 +17,7 @@ impl Unit<'_> {
         }
     }
 
+    /// Sets a field of an entity or block entity.
     pub fn set<T: Serialize>(
         &mut self,
         holder: impl Into<Holder>,
