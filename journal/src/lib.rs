@@ -1,1 +1,28 @@
-//! One Everzone zone's SQLite file and the actor that writes it.
+//! One zone's SQLite file, and the actor that writes it.
+//!
+//! A [`Scribe`] reads each sealed tick into a [`Batch`]. The [`Journal`] commits batches in
+//! groups, state and history together. [`Found`] reads it all back without changing a file.
+
+mod actor;
+mod batch;
+mod blob;
+mod chunks;
+mod entities;
+mod error;
+mod history;
+mod identity;
+mod journal;
+mod open;
+mod rows;
+mod schema;
+mod scribe;
+
+pub use actor::{JournalActor, Submit};
+pub use batch::{Batch, Clock};
+pub use error::{Error, Problem};
+pub use history::Edit;
+pub use journal::{Done, Job, Journal, Read, Recovered};
+pub use open::{Found, path};
+pub use rows::{Rows, Table, Tracked};
+pub use schema::FORMAT_VERSION;
+pub use scribe::Scribe;

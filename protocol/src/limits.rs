@@ -2,7 +2,7 @@
 
 /// One message from a client. A longer one closes the socket.
 pub const CLIENT_MESSAGE_BYTES: usize = 64 << 10;
-/// Unanswered actions of one player. The next gets a retryable error.
+/// Unanswered actions that a client may have and still be sure of their answers if it resends.
 pub const ACTIONS_IN_FLIGHT: usize = 256;
 /// Answers kept for a player. An older id is refused as expired.
 pub const ANSWERS_KEPT: u64 = 256;

@@ -149,6 +149,12 @@ pub enum FromZone {
     Greet(Greeting),
     /// Every letter up to this number is durable here.
     Admitted(u64),
+    /// Sent at once rather than in a frame. See [`PlayerNews::Error`].
+    Error {
+        socket: SocketId,
+        id: Option<u64>,
+        reason: String,
+    },
 }
 
 /// What one tick did, for one link.
@@ -188,7 +194,7 @@ pub enum PlayerNews {
     /// A newer session has the player.
     Replaced,
     /// Where the view should be centred.
-    At(Position),
+    At(ChunkPos),
     /// A CBOR `you` message.
     You(Bytes),
     InputApplied(u32),

@@ -35,7 +35,13 @@ pub enum Request {
     /// Stops admitting mail until `Count` with the same number, or for two seconds.
     Hold(u64),
     Count(u64),
-    PutAsset(Bytes),
+    /// To the zone that owns the position.
+    Instance {
+        operator: Name,
+        asset: AssetId,
+        position: Position,
+    },
+    PutAsset(AssetId, Bytes),
     GetAsset(AssetId),
     HasAsset(AssetId),
 }

@@ -94,10 +94,10 @@ impl Store {
         slots.filter_map(|&slot| Some((slot, self.at(slot)?)))
     }
 
-    pub fn fits(&self, budget: Slots, weight: u32, player: bool) -> bool {
+    pub fn room(&self, budget: Slots) -> [u32; 2] {
         let [players, others] = self.taken;
-        players + others + weight <= budget.total
-            && (player || others + weight + budget.for_players <= budget.total)
+        let free = budget.total.saturating_sub(players + others);
+        [free, free.min(budget.total.saturating_sub(budget.for_players + others))]
     }
 
     /// Notes whether an entity that now stands at `to` is a stray; returns whether it is abroad.

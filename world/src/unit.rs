@@ -18,6 +18,10 @@ use std::cell::{Cell, OnceCell};
 pub trait Beyond {
     /// Whether `zone` is up, with room for `entity` if one is given.
     fn is_open(&self, zone: ZoneId, entity: Option<&Entity>) -> bool;
+    /// Whether the mail that waits for `zone` is within its limit.
+    fn takes_mail(&self, _zone: ZoneId) -> bool {
+        true
+    }
     fn block(&self, at: BlockPos) -> Result<Name, Fault>;
     fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault>;
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)>;
@@ -188,6 +192,9 @@ impl<'w> Unit<'w> {
 
     fn post(&mut self, to: ZoneId, delay: u64, task: Task) -> Outcome {
         if to != self.world.plan.zone {
+            if !self.beyond.takes_mail(to) {
+                return Err(self.interrupt(Fault::Wall));
+            }
             return self.write(Entry::Mail { to, delay, task: Box::new(task), added: true });
         }
         if self.world.timers.len() >= TIMERS {

@@ -195,7 +195,12 @@ impl World {
 
     /// Whether `weight` more slots are free, for a player or for anything else.
     pub fn has_room(&self, weight: u32, player: bool) -> bool {
-        self.store.fits(self.plan.slots, weight, player)
+        weight <= self.room()[usize::from(!player)]
+    }
+
+    /// Free slots, for a player and for anything else.
+    pub fn room(&self) -> [u32; 2] {
+        self.store.room(self.plan.slots)
     }
 
     pub fn timer_count(&self) -> usize {

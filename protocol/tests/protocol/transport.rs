@@ -50,7 +50,12 @@ async fn batches_cross_both_ways_in_order() {
     assert_eq!((incoming.caller, first), (caller, vec![]));
     // Most are longer than a stranger may send.
     let asset = |id: u64| bytes::Bytes::from(vec![id as u8; id as usize * 1000]);
-    let ask = |id| vec![ToZone::Ask { id, request: Request::PutAsset(asset(id)) }];
+    let ask = |id| {
+        vec![ToZone::Ask {
+            id,
+            request: Request::PutAsset(everzone_world::AssetId([0; 32]), asset(id)),
+        }]
+    };
     let reply = |id| vec![FromZone::Reply { id, reply: Reply::Asset(asset(id)) }];
     for id in 0..100 {
         link.tx.send(ask(id)).await.unwrap();

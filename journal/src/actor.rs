@@ -1,0 +1,56 @@
+//! Runs a journal on an arbiter of its own, so that the tick never waits for the disk.
+
+use crate::{Done, Error, Job, Journal};
+use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message};
+use tokio::sync::mpsc::UnboundedSender;
+
+/// Its sender bounds how many are outstanding.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct Submit(pub Vec<Job>);
+
+#[derive(Message)]
+#[rtype(result = "()")]
+struct Flush;
+
+pub struct JournalActor {
+    journal: Journal,
+    jobs: Vec<Job>,
+    /// After an error, or a panic, it is closed.
+    results: UnboundedSender<Result<Vec<Done>, Error>>,
+}
+
+impl JournalActor {
+    pub fn new(journal: Journal, results: UnboundedSender<Result<Vec<Done>, Error>>) -> Self {
+        Self { journal, jobs: Vec::new(), results }
+    }
+}
+
+impl Actor for JournalActor {
+    type Context = Context<Self>;
+}
+
+impl Handler<Submit> for JournalActor {
+    type Result = ();
+
+    fn handle(&mut self, Submit(jobs): Submit, context: &mut Context<Self>) {
+        // The flush joins the back of the mailbox, so all that arrived during the last commit
+        // shares the next one.
+        if self.jobs.is_empty() {
+            context.address().do_send(Flush);
+        }
+        self.jobs.extend(jobs);
+    }
+}
+
+impl Handler<Flush> for JournalActor {
+    type Result = ();
+
+    fn handle(&mut self, _: Flush, context: &mut Context<Self>) {
+        let result = self.journal.run(std::mem::take(&mut self.jobs));
+        let failed = result.is_err();
+        if self.results.send(result).is_err() || failed {
+            context.terminate();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! All that one tick makes durable.
+
+use crate::{Edit, Table, blob, entities::Mutation, rows::Row};
+use bytes::Bytes;
+use everzone_world::{AssetId, BlockPos, Contents, Tick};
+use serde::{Deserialize, Serialize};
+
+/// Written with every commit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
+    /// Drawn when the journal was made, so that neighbours notice if it is replaced.
+    pub journal: u64,
+    /// Game time.
+    pub time: u64,
+    /// Ticks and serial numbers up to these may have been used. A restart goes on from here.
+    pub tick_limit: Tick,
+    pub serial_limit: u64,
+    /// The last entity mutation, so that recovery notices if it is missing.
+    pub mutation_seq: u64,
+    /// The last of them that the snapshot holds.
+    pub snapshot_seq: u64,
+    pub restarts: u64,
+    /// A zone has started, and has not yet stopped cleanly.
+    pub running: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// Counts from 1 at each start, without gaps.
+    pub(crate) number: u64,
+    pub(crate) clock: Clock,
+    /// Unix milliseconds.
+    pub(crate) now_ms: u64,
+    pub(crate) mutations: Vec<Mutation>,
+    /// The mutations' entities, end to end.
+    pub(crate) entities: Vec<u8>,
+    /// Every live dynamic entity, and the slots that they take.
+    pub(crate) snapshot: Option<(Vec<u8>, u32)>,
+    pub(crate) motion: Option<Vec<u8>>,
+    pub(crate) block_entities: Vec<(BlockPos, Option<Contents>)>,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) edits: Vec<Edit>,
+    pub(crate) assets: Vec<(AssetId, Bytes)>,
+}
+
+impl Batch {
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub fn put_asset(&mut self, id: AssetId, bytes: Bytes) {
+        self.assets.push((id, bytes));
+    }
+
+    pub(crate) fn put<V: Serialize>(
+        &mut self,
+        table: Table,
+        key: &impl Serialize,
+        value: Option<&V>,
+    ) {
+        self.rows.push(Row { table, key: blob::encode(key), body: value.map(blob::encode) });
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.mutations.is_empty()
+            && self.snapshot.is_none()
+            && self.motion.is_none()
+            && self.block_entities.is_empty()
+            && self.rows.is_empty()
+            && self.edits.is_empty()
+            && self.assets.is_empty()
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let rows = self.rows.iter().map(|row| row.body.as_ref().map_or(0, Vec::len) + 64);
+        self.entities.len()
+            + self.snapshot.as_ref().map_or(0, |(bytes, _)| bytes.len())
+            + self.motion.as_ref().map_or(0, Vec::len)
+            + size_of_val(&self.edits[..])
+            + rows.chain(self.assets.iter().map(|(_, bytes)| bytes.len())).sum::<usize>()
+    }
+}

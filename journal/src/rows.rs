@@ -1,0 +1,174 @@
+//! State that is kept a row for each key, and read whole when a zone starts.
+
+use crate::{
+    Batch,
+    blob::{Key, Place},
+    error::{Problem, Result},
+};
+use rusqlite::Connection;
+use serde::{Serialize, de::DeserializeOwned};
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    ops::Deref,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Table {
+    SavedEntities,
+    StaticOverrides,
+    Timers,
+    Slices,
+    Accounts,
+    Whereabouts,
+    Standings,
+    Answers,
+    Outbox,
+    MailCursors,
+}
+
+impl Table {
+    pub(crate) const ALL: [Self; 10] = {
+        use Table::*;
+        [
+            SavedEntities,
+            StaticOverrides,
+            Timers,
+            Slices,
+            Accounts,
+            Whereabouts,
+            Standings,
+            Answers,
+            Outbox,
+            MailCursors,
+        ]
+    };
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::SavedEntities => "saved_entities",
+            Self::StaticOverrides => "static_overrides",
+            Self::Timers => "timers",
+            Self::Slices => "slices",
+            Self::Accounts => "accounts",
+            Self::Whereabouts => "whereabouts",
+            Self::Standings => "standings",
+            Self::Answers => "answers",
+            Self::Outbox => "outbox",
+            Self::MailCursors => "mail_cursors",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub table: Table,
+    pub key: Vec<u8>,
+    /// None deletes it.
+    pub body: Option<Vec<u8>>,
+}
+
+pub(crate) fn write(db: &Connection, rows: Vec<Row>) -> Result<()> {
+    let mut statements = BTreeMap::new();
+    for Row { table, key, body } in rows {
+        let name = table.name();
+        let statement = match statements.entry((table, body.is_some())) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(db.prepare_cached(&match body {
+                Some(_) => format!("REPLACE INTO {name} VALUES (?, ?)"),
+                None => format!("DELETE FROM {name} WHERE key = ?"),
+            })?),
+        };
+        match body {
+            Some(mut body) => {
+                Place(name, Key::Bytes(&key)).seal(&mut body);
+                statement.execute((key, body))?
+            }
+            None => statement.execute([key])?,
+        };
+    }
+    Ok(())
+}
+
+/// A key and a body whose checksum has been verified.
+type Checked = (Vec<u8>, Vec<u8>);
+
+/// Every keyed table, as recovered.
+#[derive(Debug, Default)]
+pub struct Rows(BTreeMap<Table, Vec<Checked>>);
+
+impl Rows {
+    pub(crate) fn read(db: &Connection) -> Result<Self> {
+        let mut tables = BTreeMap::new();
+        for table in Table::ALL {
+            let mut select = db.prepare(&format!("SELECT key, body FROM {}", table.name()))?;
+            let rows = select.query_and_then([], |row| {
+                let key: Vec<u8> = row.get(0)?;
+                let body = Place(table.name(), Key::Bytes(&key)).unseal(row.get(1)?)?;
+                Ok((key, body))
+            })?;
+            tables.insert(table, rows.collect::<Result<_>>()?);
+        }
+        Ok(Self(tables))
+    }
+
+    pub(crate) fn take<K, V>(&mut self, table: Table) -> Result<BTreeMap<K, V>>
+    where
+        K: DeserializeOwned + Ord,
+        V: DeserializeOwned,
+    {
+        let decode = |(key, body): Checked| {
+            let place = Place(table.name(), Key::Bytes(&key));
+            Ok((place.decode(&key)?, place.decode(&body)?))
+        };
+        self.0.remove(&table).into_iter().flatten().map(decode).collect()
+    }
+}
+
+/// A map that mirrors a table, and remembers which keys the next batch must write.
+pub struct Tracked<K, V> {
+    table: Table,
+    map: BTreeMap<K, V>,
+    changed: BTreeSet<K>,
+}
+
+impl<K, V> Tracked<K, V>
+where
+    K: Copy + Ord + Serialize + DeserializeOwned,
+    V: Serialize + DeserializeOwned,
+{
+    pub fn recover(rows: &mut Rows, table: Table) -> std::result::Result<Self, Problem> {
+        Ok(Self { table, map: rows.take(table)?, changed: BTreeSet::new() })
+    }
+
+    pub fn insert(&mut self, key: K, value: V) {
+        self.changed.insert(key);
+        self.map.insert(key, value);
+    }
+
+    pub fn remove(&mut self, key: K) -> Option<V> {
+        self.map.remove(&key).inspect(|_| _ = self.changed.insert(key))
+    }
+
+    /// The value to change, which starts as its default.
+    pub fn edit(&mut self, key: K) -> &mut V
+    where
+        V: Default,
+    {
+        self.changed.insert(key);
+        self.map.entry(key).or_default()
+    }
+
+    pub fn write_to(&mut self, batch: &mut Batch) {
+        while let Some(key) = self.changed.pop_first() {
+            batch.put(self.table, &key, self.map.get(&key));
+        }
+    }
+}
+
+impl<K, V> Deref for Tracked<K, V> {
+    type Target = BTreeMap<K, V>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.map
+    }
+}
