@@ -1,1 +1,19 @@
-//! Everzone's gateway: player sessions and the HTTP API.
+//! The way in: players' WebSockets and the operators' HTTP API.
+//!
+//! [`Gateway`] is a plain state machine that routes players to zones and fans cells out to
+//! them. It keeps nothing that it cannot ask a zone for again, so any number may run.
+
+mod actions;
+mod actor;
+mod api;
+mod cluster;
+mod fanout;
+mod gateway;
+mod limits;
+mod outgoing;
+mod server;
+mod session;
+mod socket;
+
+pub use gateway::{Effect, Gateway, Settings, Unreachable};
+pub use server::{Options, serve};

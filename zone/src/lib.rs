@@ -1,1 +1,24 @@
-//! Everzone's zone actor, its supervisor, mail and replication.
+//! One zone of the world.
+//!
+//! [`Zone`] is a plain state machine: messages and ticks go in, and [`Effect`]s come out. An
+//! actor carries them, and a [`Supervisor`] restarts that actor and its journal together.
+
+mod actor;
+mod answers;
+mod crossing;
+mod gate;
+mod limits;
+mod loading;
+mod logins;
+mod mail;
+mod players;
+mod replication;
+mod requests;
+mod seats;
+mod strip;
+mod supervisor;
+mod zone;
+
+pub use gate::{Effect, LinkId};
+pub use supervisor::{Fatal, Supervisor};
+pub use zone::{Settings, Zone};

@@ -1,0 +1,93 @@
+//! A player's unanswered actions, kept so that they can be sent again to whichever zone has them.
+
+use crate::limits::{QUEUED_ACTION_BYTES, QUEUED_ACTIONS};
+use everzone_protocol::{limits::ACTIONS_IN_FLIGHT, link::Act};
+use everzone_world::{AssetId, Position};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::VecDeque;
+
+/// Tells the engine's own action from the game's.
+pub(crate) fn read(action: Value) -> Act {
+    #[derive(Deserialize)]
+    struct InstanceAsset {
+        asset: String,
+        position: [f64; 3],
+    }
+    if action["type"] != "instance_asset" {
+        return Act::Game(action.to_string().into());
+    }
+    let read = || -> Result<Act, String> {
+        let InstanceAsset { asset, position } =
+            serde_json::from_value(action).map_err(|error| error.to_string())?;
+        let position = Position::from_metres(position).map_err(|fault| fault.to_string())?;
+        Ok(Act::InstanceAsset { asset: asset.parse()?, position })
+    };
+    read().unwrap_or_else(|cause| Act::Refuse(format!("instance_asset: {cause}")))
+}
+
+struct Queued {
+    id: u64,
+    act: Act,
+    /// It, and so everything behind it, waits to hear that this asset exists.
+    unchecked: Option<AssetId>,
+}
+
+fn bytes(act: &Act) -> usize {
+    if let Act::Game(json) = act { json.len() } else { 0 }
+}
+
+#[derive(Default)]
+pub(crate) struct Actions {
+    queue: VecDeque<Queued>,
+    bytes: usize,
+    /// How many at the front the present zone has been sent.
+    sent: usize,
+}
+
+impl Actions {
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.queue.len() >= QUEUED_ACTIONS || self.bytes >= QUEUED_ACTION_BYTES
+    }
+
+    /// Returns an asset that must be checked before the action can go.
+    pub fn push(&mut self, id: u64, act: Act) -> Option<AssetId> {
+        let unchecked = if let Act::InstanceAsset { asset, .. } = act { Some(asset) } else { None };
+        self.bytes += bytes(&act);
+        self.queue.push_back(Queued { id, act, unchecked });
+        unchecked
+    }
+
+    pub fn checked(&mut self, asset: AssetId, refusal: Option<String>) {
+        for queued in self.queue.iter_mut().filter(|queued| queued.unchecked == Some(asset)) {
+            queued.unchecked = None;
+            if let Some(reason) = &refusal {
+                queued.act = Act::Refuse(reason.clone());
+            }
+        }
+    }
+
+    /// The next action that may go to the zone.
+    pub fn next_to_send(&mut self) -> Option<(u64, Act)> {
+        let next = self.queue.get(self.sent).filter(|queued| queued.unchecked.is_none());
+        let next = next.filter(|_| self.sent < ACTIONS_IN_FLIGHT)?;
+        self.sent += 1;
+        Some((next.id, next.act.clone()))
+    }
+
+    pub fn answered(&mut self, id: u64) {
+        let index = self.queue.iter().take(self.sent).position(|queued| queued.id == id);
+        if let Some(queued) = index.and_then(|index| self.queue.remove(index)) {
+            self.bytes -= bytes(&queued.act);
+            self.sent -= 1;
+        }
+    }
+
+    pub fn send_again(&mut self) {
+        self.sent = 0;
+    }
+}

@@ -1,0 +1,86 @@
+//! An HTTP error, as `application/problem+json`.
+
+use actix_web::{
+    HttpResponse, ResponseError,
+    error::JsonPayloadError,
+    http::{
+        Method, StatusCode,
+        header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE},
+    },
+};
+use everzone_protocol::request::Reply;
+use everzone_world::Fault;
+use serde_json::json;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{detail}")]
+pub(crate) struct Problem {
+    status: StatusCode,
+    detail: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into() }
+    }
+
+    pub fn bad_request(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub fn bad_body(error: &JsonPayloadError) -> Self {
+        Self::new(error.status_code(), error.to_string())
+    }
+
+    pub fn not_found(detail: String) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
+    }
+
+    /// The request was understood, and the world or the game said no.
+    pub fn refused(detail: String) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail)
+    }
+
+    pub fn unavailable(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, detail)
+    }
+
+    pub fn unexpected(reply: &Reply) -> Self {
+        tracing::error!("a zone gave an answer that does not fit the question: {reply:?}");
+        Self::new(StatusCode::BAD_GATEWAY, "a zone gave an answer that does not fit the question")
+    }
+
+    pub fn wrong_method(allowed: &Method) -> HttpResponse {
+        let problem =
+            Self::new(StatusCode::METHOD_NOT_ALLOWED, format!("this route takes {allowed}"));
+        let mut response = problem.error_response();
+        response
+            .headers_mut()
+            .insert(ALLOW, allowed.as_str().try_into().expect("a method is a token"));
+        response
+    }
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        Self::bad_request(fault.to_string())
+    }
+}
+
+impl ResponseError for Problem {
+    fn status_code(&self) -> StatusCode {
+        self.status
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let Self { status, detail } = self;
+        let mut response = HttpResponse::build(*status);
+        match *status {
+            StatusCode::UNAUTHORIZED => response.insert_header((WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::SERVICE_UNAVAILABLE => response.insert_header((RETRY_AFTER, "1")),
+            _ => &mut response,
+        };
+        let body = json!({"title": status.canonical_reason(), "status": status.as_u16(), "detail": detail});
+        response.content_type("application/problem+json").json(body)
+    }
+}

@@ -1,0 +1,98 @@
+//! Subscribes to the cells around each player, and hands zones' frames out to them.
+
+use crate::{
+    Effect, Gateway,
+    gateway::Seat,
+    outgoing::{Outgoing, Relayed},
+    session::Session,
+};
+use everzone_protocol::{Piece, link::Frame, play::ServerMessage};
+use everzone_world::{ChunkPos, ZoneId};
+use slab::Slab;
+
+#[inline]
+fn listed<'a>(
+    sessions: &'a mut Slab<Session>,
+    list: &mut Vec<Seat>,
+    seat: Seat,
+) -> &'a mut Outgoing {
+    let out = &mut sessions[seat].out;
+    if !out.listed {
+        out.listed = true;
+        list.push(seat);
+    }
+    out
+}
+
+impl Gateway {
+    /// A socket's output, which the next flush will write.
+    pub(crate) fn out(&mut self, seat: Seat) -> &mut Outgoing {
+        listed(&mut self.sessions, &mut self.unflushed, seat)
+    }
+
+    /// Centres a view on a cell, or ends it.
+    pub(crate) fn move_view(&mut self, seat: Seat, to: Option<ChunkPos>) {
+        let from = std::mem::replace(&mut self.sessions[seat].view, to);
+        let (map, radius) = (&self.settings.map, self.settings.view_cells);
+        let only_in = |view: Option<ChunkPos>, other: Option<ChunkPos>| {
+            let cells = view.into_iter().flat_map(move |centre| centre.around(radius));
+            let cells =
+                cells.filter(move |&cell| other.is_none_or(|it| it.distance(cell) > radius));
+            let cells = cells.filter(|&cell| map.has_chunk(cell));
+            cells.flat_map(|cell| map.holders(cell).into_iter().map(move |zone| (zone, cell)))
+        };
+        only_in(from, to)
+            .for_each(|(zone, cell)| self.zones[zone.index()].watchers.unwatch(cell, seat));
+        only_in(to, from)
+            .for_each(|(zone, cell)| self.zones[zone.index()].watchers.watch(cell, seat));
+        self.urgent = true;
+        if let Some(centre) = to.filter(|_| from != to) {
+            self.out(seat).send(&ServerMessage::View { centre, radius });
+        }
+    }
+
+    pub(crate) fn hear_frame(&mut self, zone: ZoneId, frame: Frame) {
+        // A write has one place for changes and one for motion, so it holds one tick of a zone.
+        if self.zones[zone.index()].reported {
+            self.flush();
+        }
+        let (link, sessions, list) =
+            (&mut self.zones[zone.index()], &mut self.sessions, &mut self.unflushed);
+        link.reported = true;
+        link.watchers.deliver(&frame, |piece, seats| match piece {
+            Piece::Motion(section) => {
+                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(section));
+            }
+            Piece::Changes(message) => {
+                let message = &mut Relayed::new(message);
+                seats.iter().for_each(|&seat| listed(sessions, list, seat).changes(message));
+            }
+            Piece::Whole(message) => {
+                let message = &mut Relayed::new(message);
+                seats.iter().for_each(|&seat| listed(sessions, list, seat).relay(message));
+            }
+        });
+        for (socket, news) in frame.players {
+            self.hear_about(zone, socket, news);
+        }
+        if self.zones.iter().all(|link| link.reported || !link.up || link.watchers.is_empty()) {
+            self.flush();
+        }
+    }
+
+    /// Whether a [`flush`](Self::flush) is owed, should the tick's other zones not report.
+    pub fn has_output(&self) -> bool {
+        !self.unflushed.is_empty()
+    }
+
+    /// Makes one write for each socket that has anything waiting.
+    pub fn flush(&mut self) {
+        self.zones.iter_mut().for_each(|link| link.reported = false);
+        let mut scratch = Vec::new();
+        for seat in self.unflushed.drain(..) {
+            if let Some(session) = self.sessions.get_mut(seat).filter(|it| it.out.listed) {
+                self.effects.push(Effect::Write(session.socket, session.out.take(&mut scratch)));
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The HTTP server, with a gateway actor on each of its threads.
+
+use crate::{Gateway, Settings, actor::GatewayActor, api, cluster::Cluster};
+use actix::Actor;
+use actix_web::{App, HttpServer, web::Data};
+use everzone_protocol::transport::Route;
+use std::{
+    io,
+    net::TcpListener,
+    sync::{Arc, Mutex},
+};
+use tokio_util::sync::CancellationToken;
+
+pub struct Options {
+    pub settings: Settings,
+    /// The world's, which says where static entities are.
+    pub seed: u64,
+    /// To every zone, by id.
+    pub routes: Vec<Route>,
+    pub admin_token: String,
+    pub threads: usize,
+}
+
+/// Serves until `stop` is cancelled and every socket has been drained, told and closed.
+pub async fn serve(
+    listener: TcpListener,
+    options: Options,
+    stop: CancellationToken,
+) -> io::Result<()> {
+    let Options { settings, seed, routes, admin_token, threads } = options;
+    let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
+    let statuses = Arc::new(Mutex::new(vec![Default::default(); routes.len()]));
+    let (stopping, died) = (stop.clone(), CancellationToken::new());
+    let alive = died.clone();
+    let app = move || {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret).expect("the system has randomness");
+        let gateway = GatewayActor::create(|context| {
+            let (gateway, alive) =
+                (Gateway::new(settings.clone(), secret), alive.clone().drop_guard());
+            GatewayActor::new(gateway, &routes, stopping.clone(), alive, context)
+        });
+        let cluster =
+            Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
+        let app = App::new().app_data(Data::new(cluster));
+        app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
+    };
+    let server = HttpServer::new(app)
+        .workers(threads)
+        .tcp_nodelay(true)
+        .on_connect(drop_when_dead)
+        .disable_signals()
+        .shutdown_timeout(crate::limits::DRAIN_S + 1)
+        .listen(listener)?
+        .run();
+    let handle = server.handle();
+    // Not `shutdown_signal`, which stops the whole actix system, and so any zones in it.
+    let supervise = async {
+        let died = stop.run_until_cancelled(died.cancelled()).await.is_some();
+        handle.stop(!died).await;
+        died
+    };
+    match tokio::join!(server, supervise) {
+        (_, true) => Err(io::Error::other("the gateway panicked; the log above has the cause")),
+        (ended, false) => ended,
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn drop_when_dead(connection: &dyn std::any::Any, _: &mut actix_web::dev::Extensions) {
+    if let Some(stream) = connection.downcast_ref::<tokio::net::TcpStream>() {
+        _ = socket2::SockRef::from(stream).set_tcp_user_timeout(Some(crate::limits::DEAD_SOCKET));
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn drop_when_dead(_: &dyn std::any::Any, _: &mut actix_web::dev::Extensions) {}

@@ -1,0 +1,180 @@
+//! The `/play` WebSocket.
+//!
+//! The response's body is the socket's pump. Each poll passes what the client has sent to the
+//! gateway actor, and yields the frames that the gateway has written. So a socket needs no task
+//! of its own, and a client that stops reading is no longer read.
+
+use crate::{
+    actor::{Event, GatewayActor},
+    api::Problem,
+    cluster::Cluster,
+};
+use actix::Addr;
+use actix_http::ws::{self, Codec, Frame, Item, ProtocolError};
+use actix_web::{
+    HttpRequest, HttpResponse,
+    body::BodyStream,
+    http::header::SEC_WEBSOCKET_PROTOCOL,
+    web::{Data, Payload},
+};
+use bytes::{Bytes, BytesMut};
+use everzone_protocol::{limits::CLIENT_MESSAGE_BYTES, link::SocketId, play::Encoding};
+use futures_util::{Stream, StreamExt};
+use std::{
+    convert::Infallible,
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    task::{Context, Poll, ready},
+};
+use tokio::sync::mpsc;
+use tokio_util::codec::Decoder;
+
+/// The gateway's end of a socket. Dropping it closes the socket once all is written.
+pub(crate) struct Outlet {
+    writes: mpsc::UnboundedSender<Bytes>,
+    unread: Arc<AtomicUsize>,
+}
+
+impl Outlet {
+    /// Returns how many earlier bytes are still waiting.
+    pub fn write(&self, bytes: Bytes) -> usize {
+        let waiting = self.unread.fetch_add(bytes.len(), Relaxed);
+        _ = self.writes.send(bytes);
+        waiting
+    }
+}
+
+struct Pump {
+    socket: SocketId,
+    gateway: Addr<GatewayActor>,
+    /// None once the client has closed, or broken the protocol.
+    payload: Option<Payload>,
+    received: BytesMut,
+    codec: Codec,
+    /// The start of a message that comes in several frames.
+    partial: Option<(Encoding, BytesMut)>,
+    writes: mpsc::UnboundedReceiver<Bytes>,
+    unread: Arc<AtomicUsize>,
+}
+
+impl Pump {
+    fn read(&mut self, task: &mut Context) {
+        while let Some(Poll::Ready(chunk)) =
+            self.payload.as_mut().map(|it| it.poll_next_unpin(task))
+        {
+            let Some(Ok(chunk)) = chunk else { return self.stop_reading(None) };
+            self.received.extend_from_slice(&chunk);
+            match self.decode() {
+                Ok(()) => {}
+                Err(ProtocolError::Overflow) => self.stop_reading(Some(format!(
+                    "a message may be at most {CLIENT_MESSAGE_BYTES} bytes"
+                ))),
+                Err(error) => self.stop_reading(Some(format!("bad WebSocket frame: {error}"))),
+            }
+        }
+    }
+
+    fn decode(&mut self) -> Result<(), ProtocolError> {
+        while let Some(frame) = self.codec.decode(&mut self.received)? {
+            let message = match frame {
+                Frame::Text(bytes) => Some((Encoding::Json, bytes)),
+                Frame::Binary(bytes) => Some((Encoding::Cbor, bytes)),
+                Frame::Continuation(item) => self.join(item)?,
+                Frame::Ping(bytes) => {
+                    self.gateway.do_send(Event::Ping(self.socket, bytes));
+                    None
+                }
+                Frame::Pong(_) => None,
+                Frame::Close(_) => {
+                    self.stop_reading(None);
+                    break;
+                }
+            };
+            if let Some((encoding, bytes)) = message {
+                self.gateway.do_send(Event::Message(self.socket, encoding, bytes));
+            }
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, item: Item) -> Result<Option<(Encoding, Bytes)>, ProtocolError> {
+        let (first, piece, last) = match item {
+            Item::FirstText(piece) => (Some(Encoding::Json), piece, false),
+            Item::FirstBinary(piece) => (Some(Encoding::Cbor), piece, false),
+            Item::Continue(piece) => (None, piece, false),
+            Item::Last(piece) => (None, piece, true),
+        };
+        let begun = first.map(|encoding| (encoding, BytesMut::new())).or(self.partial.take());
+        let (encoding, mut bytes) = begun.ok_or(ProtocolError::ContinuationNotStarted)?;
+        bytes.extend_from_slice(&piece);
+        if bytes.len() > CLIENT_MESSAGE_BYTES {
+            return Err(ProtocolError::Overflow);
+        }
+        if last {
+            return Ok(Some((encoding, bytes.freeze())));
+        }
+        self.partial = Some((encoding, bytes));
+        Ok(None)
+    }
+
+    fn stop_reading(&mut self, fault: Option<String>) {
+        if self.payload.take().is_some() {
+            self.gateway.do_send(Event::Closed(self.socket, fault));
+        }
+    }
+}
+
+impl Stream for Pump {
+    type Item = Result<Bytes, Infallible>;
+
+    fn poll_next(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<Option<Self::Item>> {
+        self.read(task);
+        let bytes = ready!(self.writes.poll_recv(task));
+        Poll::Ready(bytes.inspect(|bytes| _ = self.unread.fetch_sub(bytes.len(), Relaxed)).map(Ok))
+    }
+}
+
+impl Drop for Pump {
+    fn drop(&mut self) {
+        self.stop_reading(None);
+    }
+}
+
+/// The first subprotocol offered that is ours. A client that offers none gets JSON.
+fn negotiate(request: &HttpRequest) -> Result<Option<Encoding>, Problem> {
+    let headers = request.headers().get_all(SEC_WEBSOCKET_PROTOCOL);
+    let offers: Vec<&str> = headers.flat_map(|it| it.to_str().unwrap_or("").split(',')).collect();
+    let ours = |offer: &&str| Encoding::ALL.into_iter().find(|it| it.subprotocol() == offer.trim());
+    match offers.iter().find_map(ours) {
+        None if !offers.is_empty() => {
+            let known = Encoding::ALL.map(Encoding::subprotocol).join(" or ");
+            Err(Problem::bad_request(format!("the subprotocol must be {known}")))
+        }
+        chosen => Ok(chosen),
+    }
+}
+
+pub(crate) async fn play(
+    request: HttpRequest,
+    payload: Payload,
+    cluster: Data<Cluster>,
+) -> Result<HttpResponse, Problem> {
+    static SOCKETS: AtomicU64 = AtomicU64::new(0);
+    let mut response = ws::handshake(request.head())
+        .map_err(|error| Problem::bad_request(format!("/play is a WebSocket: {error}")))?;
+    let encoding = negotiate(&request)?;
+    if let Some(encoding) = encoding {
+        response.insert_header((SEC_WEBSOCKET_PROTOCOL, encoding.subprotocol()));
+    }
+    let (socket, gateway) = (SocketId(SOCKETS.fetch_add(1, Relaxed)), cluster.gateway.clone());
+    let ((writes_tx, writes), unread) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
+    let outlet = Outlet { writes: writes_tx, unread: unread.clone() };
+    gateway.do_send(Event::Opened(socket, encoding.unwrap_or(Encoding::Json), outlet));
+    let (payload, received) = (Some(payload), BytesMut::new());
+    let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
+    let pump = Pump { socket, gateway, payload, received, codec, partial: None, writes, unread };
+    Ok(HttpResponse::from(response.finish()).set_body(BodyStream::new(pump)).map_into_boxed_body())
+}

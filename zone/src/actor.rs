@@ -1,0 +1,199 @@
+//! Carries messages and ticks to a [`Zone`], and its effects away.
+
+use crate::{Effect, LinkId, Zone};
+use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
+use everzone_journal::{Done, Error, JournalActor, Submit};
+use everzone_protocol::{
+    link::{Caller, FromZone, ToZone},
+    transport::{Incoming, LinkEvent, Route, keep_link},
+};
+use everzone_world::ZoneId;
+use futures_util::{StreamExt, stream};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::{Duration, Instant, SystemTime},
+};
+use tokio::sync::{mpsc, oneshot};
+
+#[derive(Message)]
+#[rtype(result = "()")]
+pub(crate) enum Event {
+    Called(Incoming),
+    /// None when the link has ended.
+    FromCaller(LinkId, Option<Vec<ToZone>>),
+    Peer(ZoneId, LinkEvent),
+    /// None when the journal's actor has died.
+    Journal(Option<Result<Vec<Done>, Error>>),
+    Stop,
+}
+
+/// Why the actor ended. After any other panic, it sends nothing.
+pub(crate) enum Exit {
+    Stopped,
+    Drill,
+    Journal(Error),
+}
+
+pub(crate) struct Wiring {
+    pub journal: Addr<JournalActor>,
+    pub results: mpsc::UnboundedReceiver<Result<Vec<Done>, Error>>,
+    pub routes: Vec<Route>,
+    pub exit: oneshot::Sender<Exit>,
+    /// Counts ticks, for the watchdog.
+    pub pulse: Arc<AtomicU64>,
+}
+
+pub(crate) struct ZoneActor {
+    zone: Zone,
+    journal: Addr<JournalActor>,
+    callers: BTreeMap<LinkId, mpsc::Sender<Vec<FromZone>>>,
+    links_made: u64,
+    peers: BTreeMap<ZoneId, mpsc::Sender<Vec<ToZone>>>,
+    next_tick: Instant,
+    exit: Option<oneshot::Sender<Exit>>,
+    pulse: Arc<AtomicU64>,
+}
+
+fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+impl ZoneActor {
+    pub fn new(zone: Zone, wiring: Wiring, context: &mut Context<Self>) -> Self {
+        let Wiring { journal, mut results, routes, exit, pulse } = wiring;
+        let results = stream::poll_fn(move |task| results.poll_recv(task));
+        context
+            .add_message_stream(results.map(Some).chain(stream::iter([None])).map(Event::Journal));
+        let peers = (0..).map(ZoneId).zip(routes).filter(|(peer, _)| *peer != zone.id());
+        for (peer, route) in peers {
+            let link = keep_link(route, Caller::Zone(zone.id()), peer);
+            context.add_message_stream(link.map(move |event| Event::Peer(peer, event)));
+        }
+        let (callers, peers, next_tick) = (BTreeMap::new(), BTreeMap::new(), Instant::now());
+        Self { zone, journal, callers, links_made: 0, peers, next_tick, exit: Some(exit), pulse }
+    }
+
+    fn arm_timer(&mut self, context: &mut Context<Self>) {
+        context.run_later(
+            self.next_tick.saturating_duration_since(Instant::now()),
+            |it, context| {
+                it.carry_on(context);
+                it.arm_timer(context);
+            },
+        );
+    }
+
+    /// Ticks if it is time, and carries out the zone's effects. Every handler ends here, because
+    /// a full mailbox starves timers.
+    fn carry_on(&mut self, context: &mut Context<Self>) {
+        let began = Instant::now();
+        if began >= self.next_tick {
+            let now = unix_time();
+            self.zone.tick(now.as_millis() as u64);
+            self.pulse.fetch_add(1, Ordering::Relaxed);
+            // Ticks fall on multiples of the period, so that zones tick together. A late one is
+            // not made up for, and leaves a moment for messages.
+            const SLACK: Duration = Duration::from_millis(1);
+            let period = 1_000_000_000 / u128::from(self.zone.world().plan().tick_hz);
+            let left = Duration::from_nanos((period - (now + SLACK).as_nanos() % period) as u64);
+            self.next_tick = (began + SLACK + left).max(Instant::now() + SLACK);
+        }
+        for effect in self.zone.effects() {
+            self.carry_out(effect, context);
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect, context: &mut Context<Self>) {
+        match effect {
+            Effect::Journal(jobs) => self.journal.do_send(Submit(jobs)),
+            Effect::ToCaller(link, batch) => {
+                if self.callers.get(&link).is_some_and(|caller| caller.try_send(batch).is_err()) {
+                    self.drop_caller(link);
+                }
+            }
+            Effect::ToPeer(zone, batch) => {
+                if self.peers.get(&zone).is_some_and(|peer| peer.try_send(batch).is_err()) {
+                    self.drop_peer(zone);
+                }
+            }
+            Effect::Crash => {
+                self.report(Exit::Drill);
+                panic!("an operator asked for a fault drill");
+            }
+            Effect::Stopped => {
+                self.report(Exit::Stopped);
+                context.terminate();
+            }
+        }
+    }
+
+    fn report(&mut self, exit: Exit) {
+        self.exit.take().map(|supervisor| supervisor.send(exit));
+    }
+
+    fn drop_caller(&mut self, link: LinkId) {
+        self.callers.remove(&link);
+        self.zone.caller_lost(link);
+    }
+
+    fn drop_peer(&mut self, zone: ZoneId) {
+        self.peers.remove(&zone);
+        self.zone.peer_lost(zone);
+    }
+
+    fn accept(&mut self, Incoming { caller, mut link }: Incoming, context: &mut Context<Self>) {
+        self.links_made += 1;
+        let id = LinkId(self.links_made);
+        let batches = stream::poll_fn(move |task| link.rx.poll_recv(task));
+        let batches = batches.map(Some).chain(stream::iter([None]));
+        context.add_message_stream(batches.map(move |batch| Event::FromCaller(id, batch)));
+        self.callers.insert(id, link.tx);
+        self.zone.caller_linked(id, caller);
+    }
+}
+
+impl Actor for ZoneActor {
+    type Context = Context<Self>;
+
+    fn started(&mut self, context: &mut Context<Self>) {
+        self.carry_on(context);
+        self.arm_timer(context);
+    }
+}
+
+impl Handler<Event> for ZoneActor {
+    type Result = ();
+
+    fn handle(&mut self, event: Event, context: &mut Context<Self>) {
+        let zone = &mut self.zone;
+        match event {
+            Event::Called(incoming) => self.accept(incoming, context),
+            Event::FromCaller(link, Some(batch)) => {
+                batch.into_iter().for_each(|message| zone.hear_caller(link, message));
+            }
+            Event::FromCaller(link, None) => self.drop_caller(link),
+            Event::Peer(peer, LinkEvent::Up(sender)) => {
+                self.peers.insert(peer, sender);
+                zone.peer_linked(peer);
+            }
+            Event::Peer(peer, LinkEvent::Batch(batch)) if self.peers.contains_key(&peer) => {
+                batch.into_iter().for_each(|message| zone.hear_peer(peer, message));
+            }
+            Event::Peer(_, LinkEvent::Batch(_)) => {}
+            Event::Peer(peer, LinkEvent::Down) => self.drop_peer(peer),
+            Event::Journal(Some(Ok(done))) => done.into_iter().for_each(|it| zone.hear_journal(it)),
+            Event::Journal(failure) => {
+                if let Some(Err(error)) = failure {
+                    self.report(Exit::Journal(error));
+                }
+                return context.terminate();
+            }
+            Event::Stop => zone.stop(unix_time().as_millis() as u64),
+        }
+        self.carry_on(context);
+    }
+}

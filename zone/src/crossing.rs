@@ -1,0 +1,187 @@
+//! What goes by mail: entities that cross a border, and tasks and messages for other zones.
+
+use crate::{Zone, limits::ERRAND_S};
+use everzone_protocol::link::{Letter, Luggage, PlayerNews, Whereabouts};
+use everzone_world::{
+    Beyond, Blame, Entity, EntityId, Entry, Name, Presence, Task, Timer, ZoneId, static_position,
+};
+use serde::{Deserialize, Serialize};
+
+/// Zones that a message may visit in pursuit of its entity before it slows down.
+const EAGER_HOPS: u32 = 4;
+
+/// What a zone keeps of an entity that was born in it and is now elsewhere.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Emigrant {
+    pub at: Whereabouts,
+    pub bones: u8,
+}
+
+impl Zone {
+    /// Where an entity that was born here has gone.
+    pub(crate) fn away(&self, id: EntityId) -> Option<Whereabouts> {
+        self.emigrants.get(&id).map(|emigrant| emigrant.at)
+    }
+
+    pub(crate) fn can_take(&self, zone: ZoneId, id: EntityId) -> bool {
+        self.strip.is_open(zone, self.world.entity(id))
+    }
+
+    pub(crate) fn send_strays(&mut self) {
+        self.world.strays().collect::<Vec<_>>().into_iter().for_each(|id| self.send_stray(id));
+    }
+
+    /// Sends an entity that is past the margin to the zone that it stands in, if that is open.
+    pub(crate) fn send_stray(&mut self, id: EntityId) {
+        let on_errand = self.seats.online.get(&id).is_some_and(|online| online.errand > 0);
+        if self.world.is_stray(id) && !on_errand {
+            self.send_to_owner(id);
+        }
+    }
+
+    /// Sends an entity to the zone whose ground it stands on, if that is another, and open.
+    pub(crate) fn send_to_owner(&mut self, id: EntityId) {
+        let cell = self.world.held(id).map(|entity| entity.transform.position.chunk());
+        let owner = cell.map(|cell| self.world.plan().map.owner(cell));
+        if let Some(zone) = owner.filter(|&zone| zone != self.id() && self.can_take(zone, id)) {
+            if self.standings.contains_key(&id) {
+                self.standings.edit(id).detours = 0;
+            }
+            self.cross(id, zone);
+        }
+    }
+
+    /// Takes an entity out of the world and posts it, both in this tick's commit.
+    pub(crate) fn cross(&mut self, id: EntityId, to: ZoneId) {
+        let entity = Box::new(self.world.held(id).expect("only held entities cross").clone());
+        let at = Whereabouts { zone: to, crossings: entity.crossings + 1 };
+        // What is saved and no player was only waiting for a slot.
+        let live = self.world.presence(id) == Presence::Live || entity.avatar.is_none();
+        let blame = entity.origin.by(Name::new("crossing"));
+        self.world.relocate(id, Presence::Zone(to), blame);
+        self.strip.reserve(to, &entity, live);
+
+        let luggage = entity.avatar.is_some().then(|| {
+            if let Some(seat) = self.seats.online.remove(&id).and_then(|online| online.seat) {
+                self.seats.dismiss(seat, PlayerNews::Moved(Some(at)));
+            }
+            let standing = self.standings.remove(id).unwrap_or_default();
+            Luggage { standing, answers: self.answers.take(id) }
+        });
+        match id.birthplace().filter(|_| !entity.transient) {
+            Some(zone) if zone == self.id() => {
+                self.emigrants.insert(id, Emigrant { at, bones: entity.bones });
+            }
+            Some(zone) if zone != to => {
+                self.mail.post(zone, Letter::Whereabouts { id, now: Some(at) })
+            }
+            _ => {}
+        }
+        self.mail.post(to, Letter::Crossing { entity, live, blame, luggage });
+    }
+
+    /// Applies a letter. It runs no game code, and cannot fail.
+    pub(crate) fn admit(&mut self, from: ZoneId, letter: Letter) {
+        match letter {
+            Letter::Crossing { entity, live, blame, luggage } => {
+                self.admit_entity(from, entity, live, blame, luggage);
+            }
+            Letter::Task { delay, task, blame } => self.world.add_timer(delay, task, blame),
+            Letter::Whereabouts { id, now: None } => _ = self.emigrants.remove(id),
+            // Different zones' news may come in any order, even after the entity has come back.
+            Letter::Whereabouts { id, now: Some(at) } => {
+                if let Some(&known) =
+                    self.emigrants.get(&id).filter(|it| it.at.crossings < at.crossings)
+                {
+                    self.emigrants.insert(id, Emigrant { at, ..known });
+                }
+            }
+        }
+    }
+
+    fn admit_entity(
+        &mut self,
+        from: ZoneId,
+        entity: Box<Entity>,
+        live: bool,
+        blame: Blame,
+        luggage: Option<Luggage>,
+    ) {
+        let id = entity.id;
+        self.strip.forget_entity(from, &entity);
+        self.emigrants.remove(id);
+        self.world.admit(entity, from, live, blame);
+        match luggage {
+            Some(Luggage { standing, answers }) => {
+                if standing.online || live {
+                    let errand = if standing.detours > 0 { ERRAND_S * self.hz() } else { 0 };
+                    self.seats.online.entry(id).or_default().errand = errand;
+                }
+                self.standings.insert(id, standing);
+                self.answers.put(id, answers);
+            }
+            None if self.world.presence(id) == Presence::Saved => self.waiting.push_back(id),
+            None => {}
+        }
+    }
+
+    /// Gives free slots to the arrivals that found none, oldest first.
+    pub(crate) fn wake_waiting(&mut self) {
+        while let Some(&id) = self.waiting.front() {
+            if let Some(entity) = self.world.held(id).filter(|_| self.world.entity(id).is_none()) {
+                if !self.world.has_room(entity.weight(), false) {
+                    return;
+                }
+                self.world.relocate(id, Presence::Live, entity.origin.by(Name::new("crossing")));
+            }
+            self.waiting.pop_front();
+        }
+    }
+
+    /// Sends a message after an entity that is not here, by way of the zone of its birth.
+    pub(crate) fn forward(&mut self, Timer { task, blame, .. }: Timer) {
+        let Task::Entity { id, event, hops } = task else { return };
+        let plan = self.world.plan();
+        let next = match id.birthplace() {
+            None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
+            Some(zone) if zone == plan.zone => self.away(id).map(|at| at.zone),
+            Some(zone) => Some(zone).filter(|zone| zone.index() < plan.map.count()),
+        };
+        if let Some(zone) = next.filter(|&zone| zone != plan.zone) {
+            // By then the entity is in the outbox of a zone that is down.
+            let delay = if hops < EAGER_HOPS { 0 } else { self.hz() / 2 };
+            let task = Task::Entity { id, event, hops: hops.saturating_add(1) };
+            self.mail.post(zone, Letter::Task { delay, task, blame });
+        }
+    }
+
+    /// Posts the sealed tick's tasks for other zones, and news of entities that despawned abroad.
+    pub(crate) fn post_from_log(&mut self) {
+        let mut letters = Vec::new();
+        for (_, span, entry) in self.world.log().notable() {
+            match entry {
+                Entry::Mail { to, delay, task, added } => {
+                    let (delay, task) = (*delay, (**task).clone());
+                    let letter = (*to, Letter::Task { delay, task, blame: span.blame });
+                    if *added {
+                        letters.push(letter);
+                    } else if let Some(last) = letters.iter().rposition(|it| same_task(it, &letter))
+                    {
+                        letters.remove(last);
+                    }
+                }
+                Entry::Entity { entity, after: Presence::Nowhere, .. } if !entity.transient => {
+                    let birthplace = entity.id.birthplace().filter(|&zone| zone != self.id());
+                    let gone = Letter::Whereabouts { id: entity.id, now: None };
+                    letters.extend(birthplace.map(|zone| (zone, gone)));
+                }
+                _ => {}
+            }
+        }
+        letters.into_iter().for_each(|(to, letter)| self.mail.post(to, letter));
+    }
+}
+
+fn same_task(a: &(ZoneId, Letter), b: &(ZoneId, Letter)) -> bool {
+    matches!((&a.1, &b.1), (Letter::Task { task: x, .. }, Letter::Task { task: y, .. }) if x == y)
+}

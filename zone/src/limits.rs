@@ -1,0 +1,31 @@
+//! A zone's bounds. Budgets are counts, never time, so that host speed cannot change a result.
+
+/// The journal may be this far behind. Then the zone stops playing and refuses new work.
+pub const BACKLOG_S: u64 = 5;
+pub const BACKLOG_BYTES: usize = 256 << 20;
+/// Requests waiting for a tick or for the journal. More are answered as unavailable.
+pub const REQUESTS: usize = 8192;
+/// Actions of one player in one tick. The rest wait their turn.
+pub const ACTIONS_PER_TICK: usize = 64;
+/// Borders that one action may be carried over in search of its target.
+pub const DETOURS: u8 = 3;
+/// How long a player who was brought for an action waits here for their gateway to resend it.
+pub const ERRAND_S: u64 = 2;
+/// How long an attach waits for a player who is on their way, before asking their home again.
+pub const ATTACH_TICKS: u64 = 10;
+/// Players whose home is one zone. Then it refuses new ones.
+pub const ACCOUNTS: usize = 1_000_000;
+/// Letters sent to one zone and not yet acknowledged. The rest wait in the outbox.
+pub const MAIL_WINDOW: u64 = 4096;
+/// Letters waiting for one zone. Then that zone is a wall to new ones.
+pub const OUTBOX: u64 = 100_000;
+/// How long a count of items may hold mail back.
+pub const HOLD_S: u64 = 2;
+/// Chunks generated in one tick, and cells sent whole on one link. The rest wait.
+pub const CHUNKS_PER_TICK: usize = 256;
+pub const WHOLES_PER_TICK: usize = 1024;
+pub const WHOLE_BYTES_PER_TICK: usize = 16 << 20;
+/// A chunk, or a copy of a neighbour's cell, is dropped once nothing has used it for this long.
+pub const IDLE_S: u64 = 30;
+/// Failed units that are logged in one tick.
+pub const FAILURES_LOGGED: usize = 4;

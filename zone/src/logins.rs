@@ -1,0 +1,132 @@
+//! Accounts, sessions, and players coming online and going offline.
+
+use crate::{
+    Zone,
+    limits::{ACCOUNTS, ATTACH_TICKS},
+    seats::Call,
+};
+use everzone_protocol::{
+    link::{PlayerNews, SessionId, Whereabouts},
+    request::Reply,
+};
+use everzone_world::{Account, Blame, EntityId, Fault, Name, Origin, Presence, Unit};
+use serde::{Deserialize, Serialize};
+
+/// What a player's home zone keeps.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Registration {
+    pub player: EntityId,
+    name: Name,
+    /// The hash of their secret.
+    proof: [u8; 32],
+}
+
+impl Zone {
+    pub(crate) fn log_in(&mut self, account: Account, new: Option<Name>, proof: [u8; 32]) -> Reply {
+        let known = match (self.accounts.get(&account), new) {
+            // Hashes compare in constant time.
+            (Some(known), _) if blake3::Hash::from(known.proof) == proof => *known,
+            (Some(_), Some(name)) => return Reply::Refused(format!("the name {name} is taken")),
+            (_, None) => return Reply::Refused("the token is not one of this world's".into()),
+            (None, Some(_)) if self.accounts.len() >= ACCOUNTS => {
+                return Reply::Refused("this world has no room for new players".into());
+            }
+            (None, Some(name)) => match self.world.create_player(&self.strip, account, name) {
+                Ok(player) => {
+                    self.accounts.insert(account, Registration { player, name, proof });
+                    self.send_stray(player);
+                    self.accounts[&account]
+                }
+                Err(fault) => return Reply::Refused(format!("the player cannot be made: {fault}")),
+            },
+        };
+        let Registration { player, name, .. } = known;
+        let here = Whereabouts { zone: self.id(), crossings: 0 };
+        // These numbers only grow, through restarts too.
+        let session = SessionId(self.world.unique_number());
+        Reply::LoggedIn { player, name, session, at: self.away(player).unwrap_or(here) }
+    }
+
+    /// Seats each caller whose player is here, and sends on those who have waited long enough.
+    pub(crate) fn answer_calls(&mut self) {
+        for mut call in std::mem::take(&mut self.seats.calls) {
+            if !self.seats.seats.contains_key(&call.seat) || self.try_seat(&call) {
+                continue;
+            }
+            let away = self.away(call.player).filter(|away| away.crossings >= call.crossings);
+            if away.is_some() || call.waited >= ATTACH_TICKS {
+                self.seats.dismiss(call.seat, PlayerNews::Moved(away));
+            } else {
+                call.waited += 1;
+                self.seats.calls.push(call);
+            }
+        }
+    }
+
+    /// Returns whether the call has been dealt with.
+    fn try_seat(&mut self, call: &Call) -> bool {
+        let player = call.player;
+        let Some(weight) = self.world.held(player).map(|entity| entity.weight()) else {
+            return false;
+        };
+        let standing = self.standings.get(&player).cloned().unwrap_or_default();
+        if call.session < standing.session {
+            self.seats.dismiss(call.seat, PlayerNews::Replaced);
+            return true;
+        }
+        let blame = self.blame_player(player, "join");
+        if self.world.presence(player) == Presence::Saved {
+            if self.world.is_stray(player) {
+                return false;
+            }
+            if !self.world.has_room(weight, true) {
+                self.seats.news.extend((call.waited == 0).then_some((call.seat, PlayerNews::Full)));
+                return false;
+            }
+            self.world.relocate(player, Presence::Live, blame);
+        }
+        self.seats.online.entry(player).or_default();
+        if !standing.online {
+            let join = |unit: &mut Unit| self.rules.join(unit, player);
+            match self.world.run(&self.strip, blame, player.0, join) {
+                Err(Fault::Needs(_)) => return false,
+                outcome => self.world.report("join", player.into(), outcome),
+            };
+        }
+        if (standing.session, standing.online) != (call.session, true) {
+            let standing = self.standings.edit(player);
+            (standing.session, standing.online) = (call.session, true);
+        }
+        if let Some(old) = self.seats.seat_of(player).filter(|&old| old != call.seat) {
+            self.seats.dismiss(old, PlayerNews::Replaced);
+        }
+        let online = self.seats.online.entry(player).or_default();
+        (online.seat, online.idle) = (Some(call.seat), 0);
+        let last_id = self.answers.last_id(player);
+        self.seats.news.push((call.seat, PlayerNews::Attached { last_id }));
+        self.replication.show_private(player);
+        self.load_around(player);
+        true
+    }
+
+    /// Saves a player whose grace period is over, where they stand.
+    pub(crate) fn log_out(&mut self, player: EntityId) {
+        if self.world.presence(player) == Presence::Live {
+            let blame = self.blame_player(player, "leave");
+            let leave = |unit: &mut Unit| self.rules.leave(unit, player);
+            match self.world.run(&self.strip, blame, player.0, leave) {
+                Err(Fault::Needs(_)) => return,
+                outcome => self.world.report("leave", player.into(), outcome),
+            };
+            self.world.relocate(player, Presence::Saved, blame);
+        }
+        self.standings.edit(player).online = false;
+        self.seats.online.remove(&player);
+    }
+
+    /// A player's avatar has its own account as its origin.
+    pub(crate) fn blame_player(&self, player: EntityId, cause: &str) -> Blame {
+        let origin = self.world.held(player).map_or(Origin::default(), |entity| entity.origin);
+        origin.by(Name::new(cause))
+    }
+}

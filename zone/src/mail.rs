@@ -1,0 +1,205 @@
+//! Exactly-once, in-order mail between zones.
+//!
+//! A letter is written to the outbox in the commit of the change that caused it, and sent once
+//! that is durable. The receiver admits it and advances its cursor in one commit, and then
+//! acknowledges. Until then the sender keeps the letter, and sends it again on each new link.
+
+use crate::limits::{MAIL_WINDOW, OUTBOX};
+use everzone_journal::{Batch, Problem, Rows, Table, Tracked};
+use everzone_protocol::{
+    link::{Greeting, Letter, ToZone},
+    request::Count,
+};
+use everzone_world::{Totals, ZoneId, ZoneMap};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Cursors {
+    /// The other zone's journal, from the first greeting on.
+    journal: Option<u64>,
+    sent: u64,
+    acknowledged: u64,
+    admitted: u64,
+}
+
+#[derive(Default)]
+struct Peer {
+    /// Letters to it that are durable here.
+    durable: u64,
+    /// Letters that it has, or that are on the present link. None until it has greeted us.
+    transmitted: Option<u64>,
+    /// Letters from it that the next tick will admit.
+    inbox: VecDeque<Letter>,
+    /// Why it was refused.
+    problem: Option<String>,
+}
+
+pub(crate) struct Mail {
+    journal: u64,
+    outbox: Tracked<(ZoneId, u64), Letter>,
+    cursors: Tracked<ZoneId, Cursors>,
+    peers: Vec<Peer>,
+}
+
+impl Mail {
+    pub fn recover(rows: &mut Rows, map: &ZoneMap, journal: u64) -> Result<Self, Problem> {
+        let mut mail = Self {
+            journal,
+            outbox: Tracked::recover(rows, Table::Outbox)?,
+            cursors: Tracked::recover(rows, Table::MailCursors)?,
+            peers: Vec::new(),
+        };
+        let peer = |zone| Peer { durable: mail.cursors(zone).sent, ..Peer::default() };
+        mail.peers = map.zones().map(peer).collect();
+        Ok(mail)
+    }
+
+    fn cursors(&self, zone: ZoneId) -> Cursors {
+        self.cursors.get(&zone).copied().unwrap_or_default()
+    }
+
+    pub fn zones(&self) -> impl Iterator<Item = ZoneId> + use<> {
+        (0..self.peers.len() as u32).map(ZoneId)
+    }
+
+    pub fn post(&mut self, to: ZoneId, letter: Letter) {
+        let cursors = self.cursors.edit(to);
+        cursors.sent += 1;
+        self.outbox.insert((to, cursors.sent), letter);
+    }
+
+    /// Adds this tick's changes to its batch.
+    pub fn write_to(&mut self, batch: &mut Batch) {
+        self.outbox.write_to(batch);
+        self.cursors.write_to(batch);
+    }
+
+    /// How many letters have been posted to each zone.
+    pub fn posted(&self) -> Vec<u64> {
+        self.zones().map(|zone| self.cursors(zone).sent).collect()
+    }
+
+    /// Takes an earlier result of [`posted`](Self::posted), once that is on disk.
+    pub fn durable(&mut self, posted: &[u64]) {
+        self.peers.iter_mut().zip(posted).for_each(|(peer, &posted)| peer.durable = posted);
+    }
+
+    /// The letters that may go to `zone` now.
+    pub fn transmit(&mut self, zone: ZoneId) -> Vec<ToZone> {
+        let acknowledged = self.cursors(zone).acknowledged;
+        let peer = &mut self.peers[zone.index()];
+        let Some(transmitted) = &mut peer.transmitted else { return Vec::new() };
+        let numbers = *transmitted + 1..=peer.durable.min(acknowledged + MAIL_WINDOW);
+        *transmitted = (*transmitted).max(*numbers.end());
+        let letter = |number| self.outbox[&(zone, number)].clone();
+        numbers.map(|number| ToZone::Mail { number, letter: letter(number) }).collect()
+    }
+
+    pub fn acknowledge(&mut self, zone: ZoneId, admitted: u64) {
+        let peer = &mut self.peers[zone.index()];
+        let Some(transmitted) = &mut peer.transmitted else { return };
+        *transmitted = admitted.max(*transmitted);
+        for number in self.cursors(zone).acknowledged + 1..=admitted {
+            self.outbox.remove((zone, number));
+            self.cursors.edit(zone).acknowledged = number;
+        }
+    }
+
+    pub fn greeting(&self, zone: ZoneId) -> Greeting {
+        let Cursors { acknowledged, admitted, .. } = self.cursors(zone);
+        let sent = self.peers[zone.index()].durable;
+        Greeting { journal: self.journal, sent, acknowledged, admitted }
+    }
+
+    /// Whether a zone that has called us may send mail.
+    pub fn accept_caller(&mut self, zone: ZoneId, theirs: Greeting) -> bool {
+        self.check(zone, theirs.journal, theirs, self.greeting(zone))
+    }
+
+    /// Starts sending to a zone that has answered our call, if all is in order.
+    pub fn accept_answer(&mut self, zone: ZoneId, theirs: Greeting) {
+        if self.check(zone, theirs.journal, self.greeting(zone), theirs) {
+            self.peers[zone.index()].transmitted = Some(theirs.admitted);
+            self.acknowledge(zone, theirs.admitted);
+        }
+    }
+
+    /// Mail with a zone that has forgotten something would lose or double what it carried.
+    fn check(&mut self, zone: ZoneId, journal: u64, sender: Greeting, receiver: Greeting) -> bool {
+        let known = self.cursors(zone).journal;
+        let problem = if known.is_some_and(|known| known != journal) {
+            Some("has another journal than before")
+        } else if !(sender.acknowledged..=sender.sent).contains(&receiver.admitted) {
+            Some("disagrees about past mail, so one of the two journals is an older copy")
+        } else {
+            None
+        };
+        if known.is_none() && problem.is_none() {
+            self.cursors.edit(zone).journal = Some(journal);
+        }
+        let advice = "restore every zone's journal from one backup";
+        let problem = problem.map(|problem| format!("zone {zone} {problem}; {advice}"));
+        problem.as_ref().inspect(|problem| tracing::error!("{problem}"));
+        self.peers[zone.index()].problem = problem;
+        self.peers[zone.index()].problem.is_none()
+    }
+
+    pub fn link_lost(&mut self, zone: ZoneId) {
+        self.peers[zone.index()].transmitted = None;
+    }
+
+    pub fn is_linked(&self, zone: ZoneId) -> bool {
+        self.peers[zone.index()].transmitted.is_some()
+    }
+
+    pub fn has_room(&self, zone: ZoneId) -> bool {
+        let cursors = self.cursors(zone);
+        cursors.sent - cursors.acknowledged < OUTBOX
+    }
+
+    /// Keeps only the next letter in order: any other is a repeat.
+    pub fn receive(&mut self, from: ZoneId, number: u64, letter: Letter) {
+        let admitted = self.cursors(from).admitted;
+        let inbox = &mut self.peers[from.index()].inbox;
+        if number == admitted + inbox.len() as u64 + 1 {
+            inbox.push_back(letter);
+        }
+    }
+
+    /// Takes the letters that have come from a zone, and the number that acknowledges them.
+    /// They must be applied in this tick.
+    pub fn admit(&mut self, from: ZoneId) -> Option<(VecDeque<Letter>, u64)> {
+        let inbox = &mut self.peers[from.index()].inbox;
+        (!inbox.is_empty()).then(|| {
+            let cursors = self.cursors.edit(from);
+            cursors.admitted += inbox.len() as u64;
+            (std::mem::take(inbox), cursors.admitted)
+        })
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.outbox.len()
+    }
+
+    pub fn problem(&self, zone: ZoneId) -> Option<String> {
+        let unlinked = || (!self.is_linked(zone)).then(|| format!("zone {zone} is not linked"));
+        self.peers[zone.index()].problem.clone().or_else(unlinked)
+    }
+
+    /// The mail's part of a count of items.
+    pub fn count(&self) -> Count {
+        let cursors = self.zones().map(|zone| self.cursors(zone));
+        let under_way = self.outbox.iter().filter_map(|(&(to, number), letter)| {
+            let Letter::Crossing { entity, .. } = letter else { return None };
+            let mut items = Totals::default();
+            items.count(&entity.contents);
+            Some((to, number, items))
+        });
+        Count {
+            held: Totals::default(),
+            cursors: cursors.map(|it| [it.sent, it.acknowledged, it.admitted]).collect(),
+            under_way: under_way.collect(),
+        }
+    }
+}

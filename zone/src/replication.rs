@@ -1,0 +1,194 @@
+//! Encodes each watched cell once a tick, whatever the number of viewers.
+
+mod changes;
+
+use crate::{
+    LinkId,
+    limits::{WHOLE_BYTES_PER_TICK, WHOLES_PER_TICK},
+};
+use bytes::Bytes;
+use everzone_protocol::{
+    link::{CellUpdate, Frame},
+    motion::Section,
+    play::{Encoding, ServerMessage},
+    view::{Change, ChunkView, EntityView},
+};
+use everzone_world::{ChunkPos, EntityId, Tick, Transform, World};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+struct Watched {
+    links: Vec<LinkId>,
+    /// It is listed as changed in this tick.
+    listed: bool,
+    changes: Vec<Change>,
+    motion: Section,
+    arrivals: Vec<(ChunkPos, Bytes)>,
+    /// Its `chunk` message, until a block or static entity changes.
+    scenery: Option<Bytes>,
+}
+
+#[derive(Default)]
+struct Cells {
+    watched: FxHashMap<ChunkPos, Watched>,
+    changed: Vec<ChunkPos>,
+}
+
+impl Cells {
+    /// A cell that is about to be written to, if anyone watches it.
+    #[inline]
+    fn open(&mut self, cell: ChunkPos) -> Option<&mut Watched> {
+        let watched = self.watched.get_mut(&cell)?;
+        if !watched.listed {
+            watched.listed = true;
+            self.changed.push(cell);
+        }
+        Some(watched)
+    }
+
+    fn leave(&mut self, cell: ChunkPos, link: LinkId) {
+        let Some(watched) = self.watched.get_mut(&cell) else { return };
+        watched.links.retain(|&other| other != link);
+        if watched.links.is_empty() {
+            self.watched.remove(&cell);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Viewer {
+    cells: BTreeSet<ChunkPos>,
+    /// Cells that it must be sent whole.
+    wanted: BTreeSet<ChunkPos>,
+    requests: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Replication {
+    cells: Cells,
+    viewers: BTreeMap<LinkId, Viewer>,
+    /// For each slot, the last tick in which it moved, and where it began that tick.
+    starts: Vec<(Tick, Transform)>,
+    /// Players whose private state must be sent.
+    private: BTreeSet<EntityId>,
+}
+
+fn cbor(message: &ServerMessage) -> Bytes {
+    Encoding::Cbor.encode(message).into()
+}
+
+impl Replication {
+    pub fn watch(&mut self, link: LinkId, add: &[ChunkPos], drop: &[ChunkPos]) {
+        let viewer = self.viewers.entry(link).or_default();
+        viewer.requests += 1;
+        for &cell in drop {
+            viewer.wanted.remove(&cell);
+            viewer.cells.remove(&cell);
+            self.cells.leave(cell, link);
+        }
+        for &cell in add {
+            viewer.wanted.insert(cell);
+            if viewer.cells.insert(cell) {
+                self.cells.watched.entry(cell).or_default().links.push(link);
+            }
+        }
+    }
+
+    pub fn link_lost(&mut self, link: LinkId) {
+        let cells = self.viewers.remove(&link).into_iter().flat_map(|viewer| viewer.cells);
+        cells.for_each(|cell| self.cells.leave(cell, link));
+    }
+
+    pub fn show_private(&mut self, player: EntityId) {
+        self.private.insert(player);
+    }
+
+    pub fn take_private(&mut self) -> BTreeSet<EntityId> {
+        std::mem::take(&mut self.private)
+    }
+
+    /// Reads the sealed tick into a frame for each link that watches anything.
+    /// Also returns the chunks that must be loaded before their cells can be sent whole.
+    pub fn frames(&mut self, world: &World) -> (BTreeMap<LinkId, Frame>, Vec<ChunkPos>) {
+        self.read_log(world);
+        let watching = self.viewers.iter().filter(|(_, viewer)| !viewer.cells.is_empty());
+        let frame = |viewer: &Viewer| Frame { watch_requests: viewer.requests, ..Frame::default() };
+        let mut frames = watching.map(|(&link, viewer)| (link, frame(viewer))).collect();
+        self.add_updates(world, &mut frames);
+        let missing = self.add_wholes(world, &mut frames);
+        (frames, missing)
+    }
+
+    fn add_updates(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) {
+        let (zone, Cells { watched, changed }) = (world.plan().zone, &mut self.cells);
+        // All cells' motion shares one allocation.
+        let (mut motion, mut ends) = (Vec::new(), Vec::with_capacity(changed.len()));
+        for cell in &*changed {
+            watched
+                .get_mut(cell)
+                .expect("changed cells are watched")
+                .motion
+                .finish(zone, &mut motion);
+            ends.push(motion.len());
+        }
+        let (motion, mut start) = (Bytes::from(motion), 0);
+        for (cell, end) in changed.drain(..).zip(ends) {
+            let watched = watched.get_mut(&cell).expect("changed cells are watched");
+            watched.listed = false;
+            let update = CellUpdate {
+                cell,
+                changes: match std::mem::take(&mut watched.changes) {
+                    changes if changes.is_empty() => Bytes::new(),
+                    changes => cbor(&ServerMessage::Changes { zone, cell, changes }),
+                },
+                motion: motion.slice(std::mem::replace(&mut start, end)..end),
+                arrivals: std::mem::take(&mut watched.arrivals),
+            };
+            let copies = std::iter::repeat_n(update, watched.links.len());
+            for (link, update) in watched.links.iter().zip(copies) {
+                frames.entry(*link).or_default().cells.push(update);
+            }
+        }
+    }
+
+    fn add_wholes(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) -> Vec<ChunkPos> {
+        let (mut encoded, mut missing) = (FxHashMap::default(), Vec::new());
+        for (link, viewer) in &mut self.viewers {
+            let (mut wholes, mut bytes) = (Vec::new(), 0);
+            for &cell in viewer.wanted.iter().take(WHOLES_PER_TICK) {
+                let watched = self.cells.watched.get_mut(&cell).expect("wanted cells are watched");
+                match encoded.entry(cell).or_insert_with(|| whole(world, cell, watched)) {
+                    Some(messages) => {
+                        bytes += messages.iter().map(Bytes::len).sum::<usize>();
+                        wholes.push((cell, messages.clone()));
+                    }
+                    None => missing.push(cell),
+                }
+                if bytes >= WHOLE_BYTES_PER_TICK {
+                    break;
+                }
+            }
+            if !wholes.is_empty() {
+                wholes.iter().for_each(|(cell, _)| _ = viewer.wanted.remove(cell));
+                frames.entry(*link).or_default().wholes = wholes;
+            }
+        }
+        missing
+    }
+}
+
+/// All that this zone holds in a cell, or none if its chunk is ours and is not loaded.
+fn whole(world: &World, cell: ChunkPos, watched: &mut Watched) -> Option<Vec<Bytes>> {
+    let zone = world.plan().zone;
+    let views = |statics: bool| {
+        let entities = world.in_cell(cell).filter(|(_, entity)| entity.id.is_static() == statics);
+        entities.map(|(slot, entity)| EntityView::of(slot, entity)).collect()
+    };
+    if watched.scenery.is_none() && world.plan().map.owner(cell) == zone {
+        let view = ChunkView::of(zone, cell, world.chunk(cell)?, views(true));
+        watched.scenery = Some(cbor(&ServerMessage::Chunk(view)));
+    }
+    let entities = cbor(&ServerMessage::Cell { zone, cell, entities: views(false) });
+    Some(watched.scenery.clone().into_iter().chain([entities]).collect())
+}

@@ -1,0 +1,248 @@
+//! Answers gateways' requests: reads at once, and writes in the next tick.
+
+use crate::{
+    Effect, LinkId, Zone,
+    limits::{HOLD_S, REQUESTS},
+    players::instance,
+};
+use bytes::Bytes;
+use everzone_journal::{Batch, Read};
+use everzone_protocol::{
+    link::FromZone,
+    request::{Count, Order, Reply, Request, Status},
+};
+use everzone_world::{
+    Author, BlockPos, Census, EntityId, Fault, Name, Origin, Presence, Rules, Tick, Unit,
+    limits::BONES,
+};
+use std::collections::BTreeMap;
+
+/// Who asked, and their number for the request.
+type Asker = (LinkId, u64);
+
+/// What an answer still needs from the journal.
+enum Awaited {
+    Digest(Tick, Census),
+    Count(Count),
+    Asset,
+}
+
+#[derive(Default)]
+pub(crate) struct Requests {
+    for_tick: Vec<(Asker, Request)>,
+    for_journal: BTreeMap<u64, (Asker, Awaited)>,
+    tickets: u64,
+    /// Counts that are holding mail back, and the ticks that each may still do so.
+    holds: BTreeMap<u64, u64>,
+}
+
+impl Requests {
+    /// Call once a tick.
+    pub fn holds_mail(&mut self) -> bool {
+        self.holds.retain(|_, ticks| {
+            *ticks -= 1;
+            *ticks > 0
+        });
+        !self.holds.is_empty()
+    }
+}
+
+fn reply((link, id): Asker, reply: Reply) -> Effect {
+    Effect::ToCaller(link, vec![FromZone::Reply { id, reply }])
+}
+
+impl Zone {
+    pub(crate) fn ask(&mut self, asker: Asker, request: Request) {
+        let waiting = self.requests.for_tick.len() + self.requests.for_journal.len();
+        let busy =
+            self.refusal().or((waiting >= REQUESTS).then_some("too many requests are waiting"));
+        match (request, busy) {
+            (Request::Status, _) => self.gate.pass(reply(asker, Reply::Status(self.status()))),
+            (Request::Crash, _) => self.gate.pass(Effect::Crash),
+            (_, Some(why)) => self.gate.pass(reply(asker, Reply::Unavailable(why.into()))),
+            (request, None) => {
+                if let Some(answer) = self.read(asker, request) {
+                    self.gate.hold(reply(asker, answer));
+                }
+            }
+        }
+    }
+
+    /// None if the answer has to wait for the journal or for a tick.
+    fn read(&mut self, asker: Asker, request: Request) -> Option<Reply> {
+        let ticket = self.requests.tickets;
+        let (awaited, read) = match request {
+            Request::Slices => return Some(Reply::Slices(self.world.slices().clone())),
+            Request::Entity(id) => return Some(self.find_entity(id)),
+            Request::Find(account) => {
+                let known = self.accounts.get(&account);
+                return Some(known.map_or(Reply::NotFound, |known| Reply::Found(known.player)));
+            }
+            Request::Hold(number) => {
+                self.requests.holds.insert(number, HOLD_S * self.hz());
+                return Some(Reply::Done);
+            }
+            Request::Block(at) if let Some(answer) = self.read_block(at) => return Some(answer),
+            Request::Digest => {
+                let read = Read::Census { ticket, loaded: self.world.loaded_chunks() };
+                (Awaited::Digest(self.world.tick(), self.world.census()), read)
+            }
+            Request::Count(number) => {
+                let read = Read::Census { ticket, loaded: self.world.loaded_chunks() };
+                self.requests.holds.remove(&number);
+                (
+                    Awaited::Count(Count { held: self.world.census().items, ..self.mail.count() }),
+                    read,
+                )
+            }
+            Request::GetAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: true }),
+            Request::HasAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: false }),
+            request => {
+                self.requests.for_tick.push((asker, request));
+                return None;
+            }
+        };
+        self.requests.tickets += 1;
+        self.requests.for_journal.insert(ticket, (asker, awaited));
+        self.gate.read(read);
+        None
+    }
+
+    /// The journal answers in order, so all that these show is durable.
+    pub(crate) fn finish_census(&mut self, ticket: u64, unloaded: &Census) {
+        let (asker, answer) = match self.requests.for_journal.remove(&ticket) {
+            Some((asker, Awaited::Digest(tick, mut census))) => {
+                census.add(unloaded);
+                let (digest, durable_digest) = (census.digest(), census.durable_digest());
+                (asker, Reply::Digest { tick, digest, durable_digest })
+            }
+            Some((asker, Awaited::Count(mut count))) => {
+                count.held.add(&unloaded.items);
+                (asker, Reply::Count(count))
+            }
+            _ => return,
+        };
+        self.gate.pass(reply(asker, answer));
+    }
+
+    pub(crate) fn finish_asset(&mut self, ticket: u64, bytes: Option<Bytes>) {
+        if let Some((asker, _)) = self.requests.for_journal.remove(&ticket) {
+            self.gate.pass(reply(asker, bytes.map_or(Reply::NotFound, Reply::Asset)));
+        }
+    }
+
+    /// Returns the replies, which must wait for this tick's batch.
+    pub(crate) fn serve_requests(&mut self, batch: &mut Batch) -> Vec<Effect> {
+        let mut replies = Vec::new();
+        for (asker, request) in std::mem::take(&mut self.requests.for_tick) {
+            let answer = match &request {
+                &Request::Login { account, name, proof } => Some(self.log_in(account, name, proof)),
+                Request::Order { player, operator, order } => {
+                    Some(self.obey(*player, *operator, order))
+                }
+                &Request::Block(at) => self.read_block(at),
+                &Request::Instance { operator, asset, position } => {
+                    Some(self.operate(operator, "instance_asset", |_, unit| {
+                        unit.spawn_at_owner(instance(asset, position)).map(Reply::Found)
+                    }))
+                }
+                Request::PutAsset(id, bytes) => {
+                    batch.put_asset(*id, bytes.clone());
+                    Some(Reply::Done)
+                }
+                _ => unreachable!("every other request is a read"),
+            };
+            match answer {
+                Some(answer) => replies.push(reply(asker, answer)),
+                None => self.requests.for_tick.push((asker, request)),
+            }
+        }
+        replies
+    }
+
+    fn read_block(&mut self, at: BlockPos) -> Option<Reply> {
+        if !self.world.plan().map.has_block(at) || !self.load_own(at.chunk()) {
+            return Some(Reply::NotFound);
+        }
+        let (block, contents) = (self.world.block(at)?, self.world.contents(at.into()).cloned());
+        Some(Reply::Block { block, contents })
+    }
+
+    /// A bone's id is a little above that of the entity that has it.
+    fn find_entity(&self, id: EntityId) -> Reply {
+        for bone in (0..=BONES).take_while(|&bone| u64::from(bone) <= id.0) {
+            let root = EntityId(id.0 - u64::from(bone));
+            if let Some(entity) = self.world.held(root).filter(|entity| bone <= entity.bones) {
+                let online = self.world.presence(root) == Presence::Live;
+                return Reply::Entity { entity: Box::new(entity.clone()), online };
+            }
+            if let Some(emigrant) = self.emigrants.get(&root).filter(|it| bone <= it.bones) {
+                return Reply::Elsewhere(Some(emigrant.at.zone));
+            }
+        }
+        match id.birthplace() {
+            Some(zone) if zone != self.id() => Reply::Elsewhere(None),
+            _ => Reply::NotFound,
+        }
+    }
+
+    fn obey(&mut self, player: EntityId, operator: Name, order: &Order) -> Reply {
+        if self.world.held(player).is_none() {
+            return self.find_entity(player);
+        }
+        match *order {
+            Order::Teleport(to) => {
+                let reply = self.operate(operator, "teleport", |_, unit| {
+                    unit.teleport(player, to.metres()).map(|()| Reply::Done)
+                });
+                // The margin is for those who walk. This goes to the zone that owns the place.
+                if reply == Reply::Done {
+                    self.send_to_owner(player);
+                }
+                reply
+            }
+            Order::Give { item, count } => self.operate(operator, "give", |rules, unit| {
+                rules.allow_item(item)?;
+                unit.mint(player, item, count).map(|()| Reply::Done)
+            }),
+        }
+    }
+
+    /// Runs a unit in an operator's name.
+    fn operate(
+        &mut self,
+        operator: Name,
+        cause: &str,
+        work: impl FnOnce(&dyn Rules, &mut Unit) -> Result<Reply, Fault>,
+    ) -> Reply {
+        let action = self.world.unique_number();
+        let blame = Origin { author: Author::Operator(operator), action }.by(Name::new(cause));
+        match self.world.run(&self.strip, blame, action, |unit| work(&*self.rules, unit)) {
+            Ok(reply) => reply,
+            Err(Fault::Wall) => Reply::Unavailable("the zone there is down or full".into()),
+            Err(fault) => Reply::Refused(fault.to_string()),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let (world, backlogged) = (&self.world, self.gate.is_backlogged(self.hz()));
+        let neighbours = self.mail.zones().filter(|&zone| zone != self.id());
+        Status {
+            state: if backlogged { "backlogged" } else { "running" }.into(),
+            tick: world.tick(),
+            restarts: self.scribe.clock().restarts,
+            static_entities: world.static_count(),
+            dynamic_entities: world.dynamic_count(),
+            slots: world.plan().slots.total,
+            players: self.seats.online.len(),
+            loaded_chunks: world.loaded_chunks().len(),
+            scheduled_updates: world.timer_count(),
+            deltas_per_tick: world.log().deltas(),
+            bytes_per_tick: world.log().bytes(),
+            journal_backlog: self.gate.backlog() as u64,
+            mail_backlog: self.mail.backlog(),
+            quarantined: world.quarantined().collect(),
+            problems: neighbours.filter_map(|zone| self.mail.problem(zone)).collect(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Restarts a zone and its journal together, from disk, whenever either fails.
+//!
+//! actix's own supervisor does not survive a panic. Here each start gets new actors, arbiters
+//! and channels, so nothing from before a restart can land after it.
+
+use crate::{
+    Settings, Zone,
+    actor::{Event, Exit, Wiring, ZoneActor},
+};
+use actix::{Actor, Arbiter};
+use everzone_journal::{Error, Found, Journal, JournalActor};
+use everzone_protocol::transport::{Incoming, Route};
+use everzone_world::{Plan, ZoneId};
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::{Duration, Instant},
+};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::spawn_blocking,
+    time::{MissedTickBehavior, interval, sleep},
+};
+use tokio_util::sync::CancellationToken;
+
+/// The pause before a restart doubles from the first of these to the second.
+const BACK_OFF: [Duration; 2] = [Duration::from_millis(25), Duration::from_secs(2)];
+/// Running for this long forgives earlier failures.
+const SETTLED: Duration = Duration::from_secs(10);
+/// Panics in a row that end the process, for an orchestrator to restart.
+const PANICS: u32 = 8;
+/// Seconds without a tick that do so too: a stuck thread cannot be stopped any other way.
+const STALL_S: u32 = 10;
+
+/// Why a zone cannot go on in this process.
+#[derive(Debug, thiserror::Error)]
+pub enum Fatal {
+    #[error(transparent)]
+    Journal(#[from] Error),
+    #[error("zone {0} keeps panicking; the log above has the cause")]
+    Panics(ZoneId),
+    #[error("zone {0} has not ticked for {STALL_S} s; look for an endless loop in the game")]
+    Stalled(ZoneId),
+}
+
+pub struct Supervisor {
+    pub plan: Plan,
+    pub settings: Settings,
+    /// The folder that holds the journal.
+    pub data: PathBuf,
+    /// To every zone, by id.
+    pub routes: Vec<Route>,
+    pub door: mpsc::Receiver<Incoming>,
+}
+
+impl Supervisor {
+    /// Runs the zone until `stop` is cancelled and its last snapshot is durable.
+    /// A journal that cannot be opened the first time is fatal, whatever the cause.
+    pub async fn run(mut self, found: Found, stop: CancellationToken) -> Result<(), Fatal> {
+        let zone = self.plan.zone;
+        let mut opened = Ok(self.open(Some(found)).await?);
+        let (mut pause, mut panics) = (BACK_OFF[0], 0);
+        loop {
+            let began = Instant::now();
+            let exit = match opened {
+                Ok((journal, state)) => self.watch(journal, state, &stop).await?,
+                Err(Fatal::Journal(error)) => Some(Exit::Journal(error)),
+                Err(fatal) => return Err(fatal),
+            };
+            if began.elapsed() >= SETTLED || matches!(exit, Some(Exit::Drill)) {
+                (pause, panics) = (BACK_OFF[0], 0);
+            }
+            match exit {
+                Some(Exit::Stopped) => return Ok(()),
+                Some(Exit::Drill) => {}
+                // Room on a full disk may come back at any time, so that is retried for ever.
+                Some(Exit::Journal(error))
+                    if error.problem.is_transient() && !stop.is_cancelled() =>
+                {
+                    tracing::error!("{error}");
+                }
+                Some(Exit::Journal(error)) => return Err(error.into()),
+                None if panics + 1 == PANICS => return Err(Fatal::Panics(zone)),
+                None => panics += 1,
+            }
+            tracing::warn!(zone = zone.0, "restarting from the journal in {pause:?}");
+            stop.run_until_cancelled(sleep(pause)).await;
+            pause = (pause * 2).min(BACK_OFF[1]);
+            opened = self.open(None).await;
+        }
+    }
+
+    async fn open(&self, found: Option<Found>) -> Result<(Journal, Zone), Fatal> {
+        let (plan, settings, data) = (self.plan.clone(), self.settings, self.data.clone());
+        let open = move || {
+            let (journal, recovered) =
+                found.map_or_else(|| Found::in_folder(&data, &plan), Ok)?.open()?;
+            let zone = Zone::new(plan, settings, recovered).map_err(|it| journal.error(it))?;
+            Ok((journal, zone))
+        };
+        spawn_blocking(open).await.unwrap_or(Err(Fatal::Panics(self.plan.zone)))
+    }
+
+    /// Runs one start to its end, and until its journal is closed. None means a panic.
+    async fn watch(
+        &mut self,
+        journal: Journal,
+        zone: Zone,
+        stop: &CancellationToken,
+    ) -> Result<Option<Exit>, Fatal> {
+        let (id, status) = (zone.id(), zone.status());
+        let (statics, dynamics) = (status.static_entities, status.dynamic_entities);
+        tracing::info!(zone = id.0, statics, dynamics, restarts = status.restarts, "running");
+
+        let arbiters = [Arbiter::new(), Arbiter::new()];
+        let (results_tx, results) = mpsc::unbounded_channel();
+        let journal = JournalActor::new(journal, results_tx);
+        let journal = JournalActor::start_in_arbiter(&arbiters[1].handle(), |_| journal);
+        let ((exit, mut exited), pulse) = (oneshot::channel(), Arc::<AtomicU64>::default());
+        let wiring =
+            Wiring { journal, results, routes: self.routes.clone(), exit, pulse: pulse.clone() };
+        let new = |context: &mut _| ZoneActor::new(zone, wiring, context);
+        let actor = ZoneActor::start_in_arbiter(&arbiters[0].handle(), new);
+
+        // The watchdog counts its own checks, so a paused process or a sleeping host is no stall.
+        let mut watchdog = interval(Duration::from_secs(1));
+        watchdog.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut stalled_s, mut stopping) = (0, false);
+        let exit = loop {
+            tokio::select! {
+                biased;
+                exit = &mut exited => break exit.ok(),
+                () = stop.cancelled(), if !stopping => {
+                    stopping = true;
+                    actor.do_send(Event::Stop);
+                }
+                _ = watchdog.tick() => {
+                    stalled_s = if pulse.swap(0, Ordering::Relaxed) > 0 { 0 } else { stalled_s + 1 };
+                    if stalled_s > STALL_S {
+                        return Err(Fatal::Stalled(id));
+                    }
+                }
+                Some(incoming) = self.door.recv() => actor.do_send(Event::Called(incoming)),
+            }
+        };
+        for arbiter in arbiters {
+            arbiter.stop();
+            _ = spawn_blocking(|| arbiter.join()).await;
+        }
+        Ok(exit)
+    }
+}
