@@ -1,0 +1,162 @@
+//! The command line. Data goes to stdout, and logs and errors to stderr.
+
+use crate::{
+    config::Config,
+    health,
+    processes::{self, stop_signal, until_signal},
+};
+use anyhow::{Result, ensure};
+use clap::{Args, Parser, Subcommand, value_parser};
+use everzone_client::{
+    Encoding,
+    bots::{self, Bot, Options, Seat},
+};
+use everzone_world::Game;
+use std::{
+    io::{IsTerminal, stderr},
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
+use tracing_subscriber::EnvFilter;
+
+/// A server for persistent multiplayer worlds.
+#[derive(Parser)]
+#[command(name = "everzone", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    server: Server,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Server options")]
+struct Server {
+    /// [default: cluster.toml if there is one]
+    #[arg(long, global = true, value_name = "FILE", env = "EVERZONE_CONFIG")]
+    config: Option<PathBuf>,
+    /// The folder for journals and secrets
+    #[arg(long, global = true, value_name = "DIR", env = "EVERZONE_DATA", default_value = "data")]
+    data: PathBuf,
+    /// Where this process listens, instead of its address in the config
+    #[arg(long, global = true, value_name = "HOST:PORT", env = "EVERZONE_LISTEN")]
+    listen: Option<String>,
+    /// Replaces zones.addresses
+    #[arg(
+        long,
+        global = true,
+        value_name = "HOST:PORT,…",
+        env = "EVERZONE_ZONE_ADDRESSES",
+        value_delimiter = ','
+    )]
+    zone_addresses: Option<Vec<String>>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs the whole cluster in one process (the default)
+    Up,
+    /// Runs one zone
+    Zone {
+        #[arg(long)]
+        id: u32,
+    },
+    /// Runs one gateway
+    Gateway,
+    /// Plays with simulated players, and reports how it went
+    Bots(Bots),
+    /// Exits 0 if the gateway is ready, or with --zone, if that zone is running
+    Health {
+        #[arg(long, value_name = "ID")]
+        zone: Option<u32>,
+    },
+}
+
+#[derive(Args)]
+struct Bots {
+    #[arg(long, default_value = "http://127.0.0.1:8080")]
+    url: String,
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..=100_000))]
+    count: u32,
+    /// Such as 30s or 5m
+    #[arg(long, default_value = "30s", value_parser = humantime::parse_duration)]
+    duration: Duration,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[arg(long, default_value = "cbor", value_parser = ["cbor", "json"])]
+    encoding: String,
+    /// Prints the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Runs the command line for the game `G`. `make_bot` makes the players of `bots`.
+pub fn main<G: Game, B: Bot>(make_bot: impl FnMut(Seat) -> B) -> ExitCode {
+    let Cli { command, server } = Cli::parse();
+    start_logging();
+    // Each player is a socket, and the usual soft limit is 1,024.
+    _ = rlimit::increase_nofile_limit(1 << 20);
+    let ended = actix::System::new().block_on(async {
+        match command.unwrap_or(Command::Up) {
+            Command::Bots(options) => run_bots(options, make_bot).await,
+            command => serve::<G>(command, server).await,
+        }
+    });
+    ended.map_or_else(
+        |error| {
+            eprintln!("error: {}", format!("{error:#}").trim_end());
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn start_logging() {
+    let filter = EnvFilter::try_from_env("EVERZONE_LOG");
+    let filter = filter.unwrap_or_else(|_| "warn,everzone=info".into());
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+    logs.with_writer(stderr).with_ansi(stderr().is_terminal()).init();
+    // A panic is survived and reported like any other fault. Its text may hold a player's.
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        tracing::error!("panic at {place}: {:?}", panic.payload_as_str().unwrap_or_default());
+    }));
+}
+
+async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
+    let Server { config, data, listen, zone_addresses } = server;
+    let mut config = Config::load::<G>(config.as_deref())?;
+    config.zones.addresses = zone_addresses.or(config.zones.addresses);
+    config.gateway.listen = listen.clone().unwrap_or(config.gateway.listen);
+    let (config, data) = (&config, &data);
+    match command {
+        Command::Zone { id } => {
+            let (zone, listen) = (config.zone(id)?, listen.as_deref());
+            until_signal(async |stop| processes::zone(config, data, zone, listen, stop).await).await
+        }
+        Command::Gateway => {
+            until_signal(async |stop| processes::gateway(config, data, stop).await).await
+        }
+        Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
+        Command::Health { zone: None } => health::gateway(config),
+        Command::Up | Command::Bots(_) => {
+            until_signal(async |stop| processes::up(config, data, stop).await).await
+        }
+    }
+}
+
+async fn run_bots<B: Bot>(args: Bots, make_bot: impl FnMut(Seat) -> B) -> Result<()> {
+    let encoding = if args.encoding == "json" { Encoding::Json } else { Encoding::Cbor };
+    let options = Options::new(args.url, args.count as usize, args.duration);
+    let options = Options { seed: args.seed, encoding, ..options };
+    let (report, _) = bots::run_until(options, make_bot, stop_signal()?).await;
+    if args.json {
+        println!("{}", serde_json::to_string(&report)?);
+    } else {
+        println!("{report}");
+    }
+    let missing = u64::from(args.count) - report.joined;
+    ensure!(missing == 0, "{missing} of {} bots could not join", args.count);
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! `cluster.toml`, and the settings that each part is given from it.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use everzone_world::{
+    Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap,
+    limits::{CHUNK_M, WORLD_M},
+};
+use serde::Deserialize;
+use std::{fmt::Display, fs, ops::RangeInclusive, path::Path, sync::Arc};
+
+const DEFAULT_FILE: &str = "cluster.toml";
+const FIRST_ZONE_PORT: u32 = 7100;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File<GameConfig> {
+    pub world: World,
+    pub zones: Zones,
+    pub gateway: Gateway,
+    pub game: GameConfig,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct World {
+    pub seed: u64,
+    pub size: u32,
+    pub static_entities: u32,
+    pub tick_hz: u32,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self { seed: 1, size: 1024, static_entities: 100_000, tick_hz: 20 }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Zones {
+    pub count: u32,
+    pub slots: u32,
+    /// A quarter of `slots` by default.
+    pub player_slots: Option<u32>,
+    pub logout_grace_s: u64,
+    pub addresses: Option<Vec<String>>,
+}
+
+impl Default for Zones {
+    fn default() -> Self {
+        Self { count: 4, slots: 1800, player_slots: None, logout_grace_s: 10, addresses: None }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gateway {
+    pub listen: String,
+    /// In metres.
+    pub view_distance: u32,
+    pub threads: usize,
+}
+
+impl Default for Gateway {
+    fn default() -> Self {
+        Self { listen: "127.0.0.1:8080".into(), view_distance: 64, threads: 1 }
+    }
+}
+
+fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+    let (least, most) = (range.start(), range.end());
+    ensure!(range.contains(&value), "{key} is {value}, and must be from {least} to {most}");
+    Ok(())
+}
+
+/// A checked configuration, with the game made from it.
+#[derive(Clone)]
+pub struct Config {
+    pub world: World,
+    pub zones: Zones,
+    pub gateway: Gateway,
+    pub map: ZoneMap,
+    rules: Arc<dyn Rules>,
+}
+
+impl Config {
+    /// Reads `path`, or else `cluster.toml` if there is one, or else uses the defaults.
+    pub fn load<G: Game>(path: Option<&Path>) -> Result<Self> {
+        let default = Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists());
+        let Some(path) = path.or(default) else { return Self::parse::<G>("") };
+        let text = fs::read_to_string(path);
+        let text = text.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        Self::parse::<G>(&text).with_context(|| format!("{} needs correcting", path.display()))
+    }
+
+    pub fn parse<G: Game>(text: &str) -> Result<Self> {
+        let File::<G::Config> { world, zones, gateway, game } = toml::from_str(text)?;
+        let chunk = CHUNK_M as u32;
+        within("world.size", world.size, chunk..=WORLD_M)?;
+        ensure!(
+            world.size % chunk == 0,
+            "world.size is {}, and must be a multiple of {chunk}",
+            world.size
+        );
+        within("world.static_entities", world.static_entities, 0..=16_000_000)?;
+        within("world.tick_hz", world.tick_hz, 1..=128)?;
+        within("zones.count", zones.count, 1..=(world.size / chunk).pow(2).min(256))?;
+        within("zones.slots", zones.slots, 1..=4_000_000)?;
+        within("zones.player_slots", zones.player_slots.unwrap_or(0), 0..=zones.slots)?;
+        within("zones.logout_grace_s", zones.logout_grace_s, 0..=3600)?;
+        within("gateway.view_distance", gateway.view_distance, chunk..=256)?;
+        within("gateway.threads", gateway.threads, 1..=64)?;
+        let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
+        let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
+        Ok(Self { map: ZoneMap::even(world.size, zones.count), world, zones, gateway, rules })
+    }
+
+    pub fn zone(&self, id: u32) -> Result<ZoneId> {
+        within("the zone id", id, 0..=self.zones.count - 1).map(|()| ZoneId(id))
+    }
+
+    /// Where each zone's own process is reached.
+    pub fn addresses(&self) -> Result<Vec<String>> {
+        let count = self.zones.count;
+        match &self.zones.addresses {
+            None => {
+                Ok((0..count).map(|id| format!("127.0.0.1:{}", FIRST_ZONE_PORT + id)).collect())
+            }
+            Some(addresses) if addresses.len() == count as usize => {
+                let has_port = |it: &&String| {
+                    it.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
+                };
+                match addresses.iter().find(|address| !has_port(address)) {
+                    Some(address) => {
+                        bail!("zones.addresses has {address:?}, which is not HOST:PORT")
+                    }
+                    None => Ok(addresses.clone()),
+                }
+            }
+            Some(addresses) => bail!(
+                "zones.addresses lists {}, but zones.count is {count}; give one address for each zone",
+                addresses.len()
+            ),
+        }
+    }
+
+    pub fn plan(&self, zone: ZoneId) -> Plan {
+        let Zones { slots, player_slots, .. } = self.zones;
+        Plan {
+            rules: self.rules.clone(),
+            zone,
+            map: self.map.clone(),
+            seed: self.world.seed,
+            tick_hz: self.world.tick_hz,
+            static_entities: self.world.static_entities,
+            slots: Slots { total: slots, for_players: player_slots.unwrap_or(slots / 4) },
+        }
+    }
+
+    pub fn zone_settings(&self) -> everzone_zone::Settings {
+        everzone_zone::Settings { logout_grace_s: self.zones.logout_grace_s }
+    }
+
+    pub fn gateway_settings(&self) -> everzone_gateway::Settings {
+        let view_cells = self.gateway.view_distance.div_ceil(CHUNK_M as u32) as i32;
+        everzone_gateway::Settings {
+            map: self.map.clone(),
+            tick_hz: self.world.tick_hz,
+            view_cells,
+        }
+    }
+
+    /// All that the processes of one cluster must agree on.
+    pub fn describe(&self) -> String {
+        let (World { seed, size, static_entities, tick_hz }, (game, version)) =
+            (&self.world, self.rules.title());
+        let (zones, generator) =
+            (self.zones.count, everzone_world::fingerprint(&self.plan(ZoneId(0))));
+        format!(
+            "{game} version {version}, seed {seed}, size {size}, {static_entities} static entities, \
+             {tick_hz} Hz, {zones} zones, generator {generator}"
+        )
+    }
+}

@@ -1,0 +1,59 @@
+//! The admin token and the link secret. Neither has a default: the first start makes them.
+
+use anyhow::{Context, Result, ensure};
+use std::{
+    env, fs,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+pub(crate) struct Secret {
+    pub variable: &'static str,
+    file: &'static str,
+}
+
+pub(crate) const ADMIN_TOKEN: Secret =
+    Secret { variable: "EVERZONE_ADMIN_TOKEN", file: "admin-token" };
+pub(crate) const LINK_SECRET: Secret = Secret { variable: "EVERZONE_SECRET", file: "link-secret" };
+
+impl Secret {
+    /// Its file, unless its variable overrides that.
+    pub fn path(&self, data: &Path) -> Option<PathBuf> {
+        env::var_os(self.variable).is_none().then(|| data.join("secrets").join(self.file))
+    }
+
+    pub fn get(&self, data: &Path) -> Result<String> {
+        let (source, text) = match self.path(data) {
+            None => (self.variable.into(), env::var(self.variable).map_err(io::Error::other)),
+            Some(path) => (path.display().to_string(), read_or_make(&path)),
+        };
+        let advice = || format!("cannot read or make {source}; check the folder's permissions");
+        let secret = text.with_context(advice)?.trim().to_owned();
+        ensure!(!secret.is_empty(), "{source} is empty; remove it to have a secret made");
+        ensure!(
+            secret.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' '),
+            "{source} must be one line of plain ASCII"
+        );
+        Ok(secret)
+    }
+}
+
+/// Processes that share the folder may start together. One's file wins, whole, and all read it.
+fn read_or_make(path: &Path) -> io::Result<String> {
+    if !path.exists() {
+        let folder = path.parent().expect("a secret is in a folder");
+        fs::create_dir_all(folder)?;
+        let mut random = [0; 32];
+        getrandom::fill(&mut random).map_err(io::Error::other)?;
+        // Only its owner can read a temporary file.
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", hex::encode(random))?;
+        draft.as_file().sync_all()?;
+        if let Err(failed) = draft.persist_noclobber(path)
+            && failed.error.kind() != ErrorKind::AlreadyExists
+        {
+            return Err(failed.error);
+        }
+    }
+    fs::read_to_string(path)
+}
