@@ -3,7 +3,8 @@
 use crate::{
     config::Config,
     health,
-    processes::{self, stop_signal, until_signal},
+    processes::{self, DEFAULT_DATA, stop_signal, until_signal},
+    secrets::ADMIN_TOKEN,
 };
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand, value_parser};
@@ -37,7 +38,7 @@ struct Server {
     #[arg(long, global = true, value_name = "FILE", env = "EVERZONE_CONFIG")]
     config: Option<PathBuf>,
     /// The folder for journals and secrets
-    #[arg(long, global = true, value_name = "DIR", env = "EVERZONE_DATA", default_value = "data")]
+    #[arg(long, global = true, value_name = "DIR", env = "EVERZONE_DATA", default_value = DEFAULT_DATA)]
     data: PathBuf,
     /// Where this process listens, instead of its address in the config
     #[arg(long, global = true, value_name = "HOST:PORT", env = "EVERZONE_LISTEN")]
@@ -66,6 +67,8 @@ enum Command {
     Gateway,
     /// Plays with simulated players, and reports how it went
     Bots(Bots),
+    /// Prints the admin token, for `Authorization: Bearer TOKEN`
+    Token,
     /// Exits 0 if the gateway is ready, or with --zone, if that zone is running
     Health {
         #[arg(long, value_name = "ID")]
@@ -100,6 +103,7 @@ pub fn main<G: Game, B: Bot>(make_bot: impl FnMut(Seat) -> B) -> ExitCode {
     let ended = actix::System::new().block_on(async {
         match command.unwrap_or(Command::Up) {
             Command::Bots(options) => run_bots(options, make_bot).await,
+            Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
             command => serve::<G>(command, server).await,
         }
     });
@@ -140,7 +144,7 @@ async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
         }
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
-        Command::Up | Command::Bots(_) => {
+        Command::Up | Command::Bots(_) | Command::Token => {
             until_signal(async |stop| processes::up(config, data, stop).await).await
         }
     }

@@ -20,6 +20,7 @@ use std::{net::TcpListener, path::Path, time::Duration};
 use tokio::{sync::mpsc, time::sleep};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) const DEFAULT_DATA: &str = "data";
 /// Docker kills a container ten seconds after asking it to stop.
 const STOP_WITHIN: Duration = Duration::from_secs(9);
 
@@ -93,15 +94,18 @@ fn gateway_options(config: &Config, data: &Path, routes: Vec<Route>) -> Result<O
 
 fn banner(listener: &TcpListener, config: &Config, data: &Path) -> Result<String> {
     let address = listener.local_addr()?;
-    let token = match ADMIN_TOKEN.path(data) {
-        Some(path) => format!("$(cat '{}')", path.display()),
-        None => format!("${}", ADMIN_TOKEN.variable),
+    // As it was called, so that the commands can be pasted even when it is not on the PATH.
+    let program = std::env::args_os().next().unwrap_or("everzone".into());
+    let program = program.display();
+    let token = match data == Path::new(DEFAULT_DATA) {
+        true => format!("$({program} token)"),
+        false => format!("$({program} token --data '{}')", data.display()),
     };
     Ok(format!(
         "Everzone is up at http://{address} with {} zones and its data in {}\n  \
          play     ws://{address}/play\n  \
          operate  curl -H \"Authorization: Bearer {token}\" http://{address}/api/zones\n  \
-         bots     everzone bots --url http://{address} --count 50",
+         bots     {program} bots --url http://{address} --count 50",
         config.zones.count,
         data.display()
     ))

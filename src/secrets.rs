@@ -8,7 +8,7 @@ use std::{
 };
 
 pub(crate) struct Secret {
-    pub variable: &'static str,
+    variable: &'static str,
     file: &'static str,
 }
 
@@ -18,10 +18,24 @@ pub(crate) const LINK_SECRET: Secret = Secret { variable: "EVERZONE_SECRET", fil
 
 impl Secret {
     /// Its file, unless its variable overrides that.
-    pub fn path(&self, data: &Path) -> Option<PathBuf> {
+    fn path(&self, data: &Path) -> Option<PathBuf> {
         env::var_os(self.variable).is_none().then(|| data.join("secrets").join(self.file))
     }
 
+    /// For commands that only read: they must not leave a secret that no server knows.
+    pub fn existing(&self, data: &Path) -> Result<String> {
+        if let Some(path) = self.path(data) {
+            ensure!(
+                path.try_exists().unwrap_or(true),
+                "there is no {} yet. Start the server first, name its folder with --data, or set {}",
+                path.display(),
+                self.variable
+            );
+        }
+        self.get(data)
+    }
+
+    /// Makes it if there is none.
     pub fn get(&self, data: &Path) -> Result<String> {
         let (source, text) = match self.path(data) {
             None => (self.variable.into(), env::var(self.variable).map_err(io::Error::other)),
