@@ -1,0 +1,250 @@
+//! `crowd` and `sparse`: a real zone, journal and gateway on one thread, with no sockets.
+//!
+//! Timed: the game, the log, the journal, encoding, fan-out and WebSocket framing.
+//! Not timed: the clients, which apply every tick and must end equal to the world.
+
+use crate::{
+    herd::Herd,
+    report::{Target, figure, median, verdict},
+};
+use actix_http::ws::{OpCode, Parser};
+use anyhow::{Context, Result, ensure};
+use bytes::{Bytes, BytesMut};
+use cpu_time::ProcessTime;
+use everzone_gateway::{self as gateway, Gateway};
+use everzone_journal::{Found, Journal};
+use everzone_protocol::{
+    Replica,
+    link::{Caller, SocketId},
+    motion,
+    play::{ClientMessage, Encoding, ServerMessage},
+};
+use everzone_world::{Plan, Slots, ZoneId, ZoneMap};
+use everzone_zone::{self as zone, LinkId, Zone};
+use std::{process::Command, sync::Arc};
+
+const ZONE: ZoneId = ZoneId(0);
+const LINK: LinkId = LinkId(0);
+const ROUNDS: usize = 5;
+const SECONDS: usize = 10;
+const PEER_TICKS: usize = 30;
+
+struct Work {
+    name: &'static str,
+    movers: u64,
+    statics: u32,
+    viewers: u64,
+    size_m: u32,
+    /// Viewers see this far, and stand this far from the edge.
+    view_cells: i32,
+    sees_all: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Measured {
+    cpu_us: f64,
+    bytes_per_update: f64,
+    updates_per_tick: f64,
+}
+
+pub fn crowd(movers: u64, alone: bool) -> Result<()> {
+    let (viewers, size_m, view_cells) = (32, 144, 4);
+    let work =
+        Work { name: "crowd", movers, statics: 0, viewers, size_m, view_cells, sees_all: true };
+    let (ours, peer) = compare(&work, alone, 40.0)?;
+    ensure!(ours.updates_per_tick > 0.99 * (movers * viewers) as f64, "viewers missed updates");
+    peer.inspect(|it| figure("crowd-bytes", "bevy_replicon, bytes an update", it.bytes_per_update));
+    verdict(
+        "crowd-bytes",
+        "Everzone, bytes an update",
+        ours.bytes_per_update,
+        Target::AtMost(10.0),
+    );
+    Ok(())
+}
+
+/// 81 of 1,600 cells are in each view.
+pub fn sparse(movers: u64, alone: bool) -> Result<()> {
+    let (statics, viewers, size_m, view_cells) = ((movers * 23 / 2) as u32, 200, 640, 4);
+    let work =
+        Work { name: "sparse", movers, statics, viewers, size_m, view_cells, sees_all: false };
+    compare(&work, alone, 50.0).map(drop)
+}
+
+/// Takes turns with the peer, so that both meet the same machine.
+fn compare(work: &Work, alone: bool, target: f64) -> Result<(Measured, Option<Measured>)> {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        ours.push(measure(work)?);
+        theirs.extend((!alone).then(|| measure_peer(work)).transpose()?);
+    }
+    let middle = |runs: &[Measured]| {
+        runs.first()
+            .map(|&first| Measured { cpu_us: median(runs.iter().map(|it| it.cpu_us)), ..first })
+    };
+    let (ours, peer) = (middle(&ours).context("no rounds")?, middle(&theirs));
+    figure(work.name, "Everzone, updates delivered a tick", ours.updates_per_tick);
+    figure(work.name, "Everzone, CPU µs a tick", ours.cpu_us);
+    if let Some(peer) = peer {
+        figure(work.name, "bevy_replicon, updates delivered a tick", peer.updates_per_tick);
+        figure(work.name, "bevy_replicon, CPU µs a tick", peer.cpu_us);
+        verdict(work.name, "times less CPU", peer.cpu_us / ours.cpu_us, Target::AtLeast(target));
+    }
+    Ok((ours, peer))
+}
+
+fn measure_peer(work: &Work) -> Result<Measured> {
+    let Work { movers, viewers, size_m, .. } = work;
+    let sees = if work.sees_all { "all" } else { "some" };
+    let output = Command::new(env!("CARGO"))
+        .args(["run", "--release", "--locked", "--quiet", "--"])
+        .args(format!("{movers} {viewers} {size_m} {sees} {PEER_TICKS}").split(' '))
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/replicon"))
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "the peer failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let numbers = str::from_utf8(&output.stdout)?.split_whitespace().map(str::parse);
+    let numbers: Vec<f64> = numbers.collect::<Result<_, _>>()?;
+    Ok(Measured { cpu_us: numbers[0], bytes_per_update: numbers[1], updates_per_tick: numbers[2] })
+}
+
+struct Server {
+    zone: Zone,
+    journal: Journal,
+    gateway: Gateway,
+    writes: Vec<(SocketId, Bytes)>,
+}
+
+impl Server {
+    fn tick(&mut self) -> Result<()> {
+        self.zone.tick(self.zone.world().time() * 50);
+        loop {
+            let (from_zone, from_gateway) = (self.zone.effects(), self.gateway.effects());
+            if from_zone.is_empty() && from_gateway.is_empty() {
+                return Ok(());
+            }
+            for effect in from_zone {
+                match effect {
+                    zone::Effect::Journal(jobs) => {
+                        self.journal
+                            .run(jobs)?
+                            .into_iter()
+                            .for_each(|it| self.zone.hear_journal(it));
+                    }
+                    zone::Effect::ToCaller(_, batch) => {
+                        batch.into_iter().for_each(|it| self.gateway.hear_zone(ZONE, it));
+                    }
+                    _ => {}
+                }
+            }
+            for effect in from_gateway {
+                match effect {
+                    gateway::Effect::Write(socket, bytes) => self.writes.push((socket, bytes)),
+                    gateway::Effect::ToZone(_, batch) => {
+                        batch.into_iter().for_each(|it| self.zone.hear_caller(LINK, it));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+struct Viewers {
+    replicas: Vec<Replica>,
+    bytes: usize,
+    updates: usize,
+}
+
+impl Viewers {
+    fn read(&mut self, writes: &mut Vec<(SocketId, Bytes)>) -> Result<()> {
+        for (socket, bytes) in writes.drain(..) {
+            self.bytes += bytes.len();
+            let mut frames = BytesMut::from(&bytes[..]);
+            while let Some((_, OpCode::Binary, Some(payload))) =
+                Parser::parse(&mut frames, false, 1 << 30)?
+            {
+                let message = Encoding::Cbor.decode(&payload).map_err(anyhow::Error::msg)?;
+                if let ServerMessage::Motion { data } = &message {
+                    let mut sections = &data[..];
+                    motion::take_unsigned(&mut sections)?;
+                    motion::read_sections(sections, |_| self.updates += 1)?;
+                }
+                self.replicas[socket.0 as usize].apply(&message)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self, zone: &Zone) -> Result<()> {
+        for (replica, cell) in
+            self.replicas.iter().flat_map(|it| it.cells().map(move |cell| (it, cell)))
+        {
+            let mut real: Vec<_> =
+                zone.world().in_cell(cell).map(|(_, it)| (it.id, it.transform)).collect();
+            real.sort_by_key(|(id, _)| *id);
+            let seen = replica.in_cell(cell).map(|seen| (seen.entity.id, seen.entity.transform));
+            ensure!(seen.eq(real), "a viewer's copy of cell {cell} differs from the world");
+        }
+        Ok(())
+    }
+}
+
+fn start(work: &Work, folder: &std::path::Path) -> Result<Server> {
+    let inset_m = f64::from(work.view_cells * 16) + 0.01;
+    let plan = Plan {
+        rules: Arc::new(Herd { walkers: work.movers, size_m: work.size_m as f32, inset_m }),
+        zone: ZONE,
+        map: ZoneMap::even(work.size_m, 1),
+        seed: 1,
+        tick_hz: 20,
+        static_entities: work.statics,
+        slots: Slots { total: (work.movers + work.viewers) as u32, for_players: 0 },
+    };
+    let settings =
+        gateway::Settings { map: plan.map.clone(), tick_hz: 20, view_cells: work.view_cells };
+    let (journal, recovered) = Found::in_folder(folder, &plan)?.open()?;
+    let zone = Zone::new(plan, zone::Settings { logout_grace_s: 10 }, recovered)?;
+    let mut server =
+        Server { zone, journal, gateway: Gateway::new(settings, [0; 32]), writes: Vec::new() };
+    server.tick()?;
+    server.zone.caller_linked(LINK, Caller::Gateway);
+    server.gateway.zone_linked(ZONE);
+    for socket in (0..work.viewers).map(SocketId) {
+        let join =
+            ClientMessage::Join { name: Some(format!("v{}", socket.0)), token: None, claim: None };
+        server.gateway.opened(socket, Encoding::Cbor);
+        server.gateway.hear_socket(socket, Encoding::Cbor, &Encoding::Cbor.encode(&join));
+    }
+    Ok(server)
+}
+
+/// The median second's mean tick, so that each second's motion checkpoint counts.
+fn measure(work: &Work) -> Result<Measured> {
+    let folder = tempfile::tempdir()?;
+    let mut server = start(work, folder.path())?;
+    let replicas = vec![Replica::default(); work.viewers as usize];
+    let mut viewers = Viewers { replicas, bytes: 0, updates: 0 };
+    let mut second = |viewers: &mut Viewers| -> Result<f64> {
+        let mut cpu_us = 0.0;
+        for _ in 0..20 {
+            let began = ProcessTime::now();
+            server.tick()?;
+            cpu_us += began.elapsed().as_secs_f64() * 1e6 / 20.0;
+            viewers.read(&mut server.writes)?;
+        }
+        Ok(cpu_us)
+    };
+    second(&mut viewers)?;
+    (viewers.bytes, viewers.updates) = (0, 0);
+    let cpu_us = (0..SECONDS).map(|_| second(&mut viewers)).collect::<Result<Vec<_>>>()?;
+    viewers.check(&server.zone)?;
+    Ok(Measured {
+        cpu_us: median(cpu_us),
+        bytes_per_update: viewers.bytes as f64 / viewers.updates as f64,
+        updates_per_tick: viewers.updates as f64 / (20 * SECONDS) as f64,
+    })
+}
