@@ -1,0 +1,154 @@
+//! What can be done to a cluster, and how it is put right.
+
+use crate::{Cluster, GatewayId, Lie, Node, gateways::GatewayHost};
+use everzone_journal::Journal;
+use everzone_world::{Slots, ZoneId};
+
+impl Cluster {
+    /// Disks and players always run.
+    pub fn is_running(&self, node: impl Into<Node>) -> bool {
+        match node.into() {
+            Node::Zone(zone) => self.zone(zone).is_some(),
+            Node::Gateway(gateway) => self.gateways[gateway.0].gateway.is_some(),
+            Node::Disk(_) | Node::Player(_) => true,
+        }
+    }
+
+    /// Every zone and gateway.
+    pub fn servers(&self) -> Vec<Node> {
+        let gateways = (0..self.gateways.len()).map(|it| GatewayId(it).into());
+        self.map.zones().map(Node::Zone).chain(gateways).collect()
+    }
+
+    /// Ends a zone or a gateway at once. What it has sent still arrives; a zone loses every batch
+    /// that is not yet committed, and its journal is checked for all that is.
+    pub fn kill(&mut self, node: impl Into<Node>) {
+        let node = node.into();
+        self.trace(format_args!("{node:?} dies"));
+        self.links.lines.retain(|(caller, _), _| *caller != node);
+        self.links.wires.values_mut().for_each(|wire| wire.hang_up(&self.net, node));
+        self.sockets.values_mut().for_each(|wire| wire.hang_up(&self.net, node));
+        match node {
+            Node::Zone(zone) => {
+                let host = &mut self.zones[zone.index()];
+                host.die();
+                self.ledger.audit(&host.plan, &mut host.journal);
+            }
+            Node::Gateway(gateway) => {
+                self.gateways[gateway.0] = GatewayHost::default();
+                self.operator.gateway_died(gateway);
+            }
+            Node::Disk(_) | Node::Player(_) => panic!("only zones and gateways can be killed"),
+        }
+    }
+
+    /// Asks a zone to stop cleanly, which it does once its last snapshot is durable.
+    pub fn stop(&mut self, zone: ZoneId) {
+        self.trace(format_args!("zone {zone} is asked to stop"));
+        let now_ms = self.now_ms();
+        self.zones[zone.index()].is_stopping = true;
+        self.play_tick(zone, |zone| zone.stop(now_ms));
+    }
+
+    /// Starts a zone or a gateway, killing it first if it is running.
+    pub fn restart(&mut self, node: impl Into<Node>) {
+        let node = node.into();
+        self.is_running(node).then(|| self.kill(node));
+        self.trace(format_args!("{node:?} starts"));
+        match node {
+            Node::Zone(zone) => self.zones[zone.index()].start(self.options.logout_grace_s),
+            Node::Gateway(gateway) => self.start_gateway(gateway),
+            Node::Disk(_) | Node::Player(_) => unreachable!("they cannot be killed"),
+        }
+    }
+
+    /// Delays all that `from` sends to `to`, including what is in flight.
+    pub fn delay(&mut self, from: impl Into<Node>, to: impl Into<Node>, ms: u64) {
+        let path = (from.into(), to.into());
+        self.trace(format_args!("{path:?} takes {ms} ms"));
+        self.net.delays_ms.insert(path, ms);
+    }
+
+    /// Holds all that `from` sends to `to`, until it is given another delay.
+    pub fn stall(&mut self, from: impl Into<Node>, to: impl Into<Node>) {
+        self.delay(from, to, u64::MAX);
+    }
+
+    /// Breaks the connections between two, losing what is in flight. They are then made again.
+    pub fn cut(&mut self, a: impl Into<Node>, b: impl Into<Node>) {
+        let (a, b) = (a.into(), b.into());
+        self.trace(format_args!("{a:?} is cut from {b:?}"));
+        self.links.wires.values_mut().for_each(|wire| wire.cut_between(&self.net, a, b));
+        self.sockets.values_mut().for_each(|wire| wire.cut_between(&self.net, a, b));
+    }
+
+    /// Cuts two apart until they are [`mend`](Self::mend)ed.
+    pub fn partition(&mut self, a: impl Into<Node>, b: impl Into<Node>) {
+        let (a, b) = (a.into(), b.into());
+        self.net.partitions.extend([(a, b), (b, a)]);
+        self.cut(a, b);
+    }
+
+    /// Ends any partition or delay between two.
+    pub fn mend(&mut self, a: impl Into<Node>, b: impl Into<Node>) {
+        let (a, b) = (a.into(), b.into());
+        self.trace(format_args!("{a:?} and {b:?} are mended"));
+        for path in [(a, b), (b, a)] {
+            self.net.partitions.remove(&path);
+            self.net.delays_ms.remove(&path);
+        }
+    }
+
+    /// Has a zone take `times` as long over each tick.
+    pub fn slow(&mut self, zone: ZoneId, times: u64) {
+        self.trace(format_args!("zone {zone} is slowed {times} times"));
+        self.zones[zone.index()].slowdown = times.max(1);
+    }
+
+    /// Puts a zone's ticks out of phase with the others'.
+    pub fn shift(&mut self, zone: ZoneId, ms: u64) {
+        self.zones[zone.index()].next_tick_ms += ms;
+    }
+
+    /// Restarts a zone with another budget, until the cluster is healed.
+    pub fn restart_with_slots(&mut self, zone: ZoneId, slots: Slots) {
+        self.trace(format_args!("zone {zone} is given {slots:?}"));
+        self.zones[zone.index()].plan.slots = slots;
+        self.restart(zone);
+    }
+
+    /// Has a zone's disk lie from now on, or with none, tell the truth.
+    pub fn lie(&mut self, zone: ZoneId, lie: Option<Lie>) {
+        self.zones[zone.index()].lie = lie;
+    }
+
+    /// Restarts a zone on a new, empty journal.
+    pub fn wipe(&mut self, zone: ZoneId) {
+        self.kill(zone);
+        let host = &mut self.zones[zone.index()];
+        host.journal = Journal::in_memory(&host.plan).0;
+        self.restart(zone);
+    }
+
+    /// For a scenario that breaks a promise on purpose, to see what the cluster does next.
+    pub fn stop_checking(&mut self) {
+        self.ledger.is_off = true;
+    }
+
+    /// Ends every delay, partition and slowdown, and starts whatever is down.
+    pub fn heal(&mut self) {
+        self.trace(format_args!("healing"));
+        self.net.delays_ms.clear();
+        self.net.partitions.clear();
+        for zone in self.map.zones() {
+            self.zones[zone.index()].slowdown = 1;
+            if self.zones[zone.index()].plan.slots != self.options.slots {
+                self.restart_with_slots(zone, self.options.slots);
+            }
+        }
+        for node in self.servers() {
+            let is_stopping = matches!(node, Node::Zone(it) if self.zones[it.index()].is_stopping);
+            (is_stopping || !self.is_running(node)).then(|| self.restart(node));
+        }
+    }
+}
