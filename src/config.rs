@@ -73,6 +73,12 @@ fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>
     Ok(())
 }
 
+fn has_port(key: &str, address: &str) -> Result<()> {
+    let port = address.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
+    ensure!(port.is_some(), "{key} has {address:?}, which is not HOST:PORT");
+    Ok(())
+}
+
 /// A checked configuration, with the game made from it.
 #[derive(Clone)]
 pub struct Config {
@@ -88,8 +94,10 @@ impl Config {
     pub fn load<G: Game>(path: Option<&Path>) -> Result<Self> {
         let default = Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists());
         let Some(path) = path.or(default) else { return Self::parse::<G>("") };
-        let text = fs::read_to_string(path);
-        let text = text.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+        let text = fs::read_to_string(path).map_err(|error| {
+            let path = path.display();
+            anyhow!("cannot read {path}: {error}. Name a TOML file, saved as UTF-8, with --config")
+        })?;
         Self::parse::<G>(&text).with_context(|| format!("{} needs correcting", path.display()))
     }
 
@@ -107,7 +115,9 @@ impl Config {
         within("zones.count", zones.count, 1..=(world.size / chunk).pow(2).min(256))?;
         within("zones.slots", zones.slots, 1..=4_000_000)?;
         within("zones.player_slots", zones.player_slots.unwrap_or(0), 0..=zones.slots)?;
-        within("zones.logout_grace_s", zones.logout_grace_s, 0..=3600)?;
+        // With none, a player would be logged out between a crossing and their gateway following.
+        within("zones.logout_grace_s", zones.logout_grace_s, 1..=3600)?;
+        has_port("gateway.listen", &gateway.listen)?;
         within("gateway.view_distance", gateway.view_distance, chunk..=256)?;
         within("gateway.threads", gateway.threads, 1..=64)?;
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
@@ -127,15 +137,8 @@ impl Config {
                 Ok((0..count).map(|id| format!("127.0.0.1:{}", FIRST_ZONE_PORT + id)).collect())
             }
             Some(addresses) if addresses.len() == count as usize => {
-                let has_port = |it: &&String| {
-                    it.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
-                };
-                match addresses.iter().find(|address| !has_port(address)) {
-                    Some(address) => {
-                        bail!("zones.addresses has {address:?}, which is not HOST:PORT")
-                    }
-                    None => Ok(addresses.clone()),
-                }
+                addresses.iter().try_for_each(|address| has_port("zones.addresses", address))?;
+                Ok(addresses.clone())
             }
             Some(addresses) => bail!(
                 "zones.addresses lists {}, but zones.count is {count}; give one address for each zone",

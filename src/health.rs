@@ -1,11 +1,11 @@
 //! Health checks for an image that has no shell or curl.
 
-use crate::{config::Config, processes::credentials};
+use crate::{config::Config, secrets::LINK_SECRET};
 use anyhow::{Context, Result, bail, ensure};
 use everzone_protocol::{
     link::{Caller, FromZone, ToZone},
     request::{Reply, Request},
-    transport::Route,
+    transport::{Credentials, Route},
 };
 use everzone_world::ZoneId;
 use std::{path::Path, time::Duration};
@@ -15,7 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// A zone is healthy when it ticks, whatever its neighbours are doing.
 pub(crate) async fn zone(config: &Config, data: &Path, zone: ZoneId) -> Result<()> {
     let address = config.addresses()?.swap_remove(zone.index());
-    let route = Route::Tcp { address, credentials: credentials(config, data)? };
+    let credentials = Credentials::new(&LINK_SECRET.existing(data)?, &config.describe());
+    let route = Route::Tcp { address, credentials };
     let check = async {
         let (mut link, _) = route.call(Caller::Gateway, zone).await?;
         link.tx.send(vec![ToZone::Ask { id: 0, request: Request::Status }]).await?;

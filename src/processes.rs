@@ -8,7 +8,7 @@ use crate::{
 };
 use anyhow::{Context, Result, anyhow, bail};
 use everzone_gateway::Options;
-use everzone_journal::Found;
+use everzone_journal::{Error, Found, Problem};
 use everzone_protocol::{
     link::Caller,
     transport::{self, Credentials, Incoming, Route},
@@ -16,7 +16,7 @@ use everzone_protocol::{
 use everzone_world::ZoneId;
 use everzone_zone::Supervisor;
 use futures_util::future::join_all;
-use std::{net::TcpListener, path::Path, time::Duration};
+use std::{io::ErrorKind, net::TcpListener, path::Path, time::Duration};
 use tokio::{sync::mpsc, time::sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -58,11 +58,15 @@ pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
 
 fn bind(address: &str, key: &str) -> Result<TcpListener> {
     TcpListener::bind(address).map_err(|error| {
-        anyhow!("cannot listen on {address}: {error}. Stop what is using it, or change {key}")
+        let advice = match error.kind() {
+            ErrorKind::AddrInUse => "Stop what is using it, or choose another",
+            _ => "Give a HOST:PORT of this machine",
+        };
+        anyhow!("cannot listen on {address}: {error}. {advice} with {key} or --listen")
     })
 }
 
-pub(crate) fn credentials(config: &Config, data: &Path) -> Result<Credentials> {
+fn credentials(config: &Config, data: &Path) -> Result<Credentials> {
     Ok(Credentials::new(&LINK_SECRET.get(data)?, &config.describe()))
 }
 
@@ -117,11 +121,7 @@ fn find_journals(config: &Config, data: &Path) -> Result<Vec<Found>> {
     let found = config.map.zones().map(find).collect::<Result<Vec<_>, _>>()?;
     let missing = config.map.zones().find(|zone| !found[zone.index()].exists());
     if let Some(zone) = missing.filter(|_| found.iter().any(Found::has_run)) {
-        let path = everzone_journal::path(data, zone);
-        bail!(
-            "zone {zone}'s journal {} is missing. Restore the data folder from a backup",
-            path.display()
-        );
+        bail!(Error { zone, path: everzone_journal::path(data, zone), problem: Problem::Missing });
     }
     Ok(found)
 }
@@ -129,6 +129,7 @@ fn find_journals(config: &Config, data: &Path) -> Result<Vec<Found>> {
 pub(crate) async fn up(config: &Config, data: &Path, stop: CancellationToken) -> Result<()> {
     let listener = bind(&config.gateway.listen, "gateway.listen")?;
     let mut found = find_journals(config, data)?;
+    ADMIN_TOKEN.check(data)?;
     // Every journal exists before any is played on.
     found.iter_mut().try_for_each(Found::make)?;
     let (routes, doors): (Vec<_>, Vec<_>) = config
@@ -181,6 +182,7 @@ pub(crate) async fn zone(
 pub(crate) async fn gateway(config: &Config, data: &Path, stop: CancellationToken) -> Result<()> {
     let addresses = config.addresses()?;
     let listener = bind(&config.gateway.listen, "gateway.listen")?;
+    ADMIN_TOKEN.check(data)?;
     let options =
         gateway_options(config, data, tcp_routes(addresses, &credentials(config, data)?))?;
     println!("{}", banner(&listener, config, data)?);

@@ -1,6 +1,6 @@
 //! The admin token and the link secret. Neither has a default: the first start makes them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use std::{
     env, fs,
     io::{self, ErrorKind, Write},
@@ -22,6 +22,14 @@ impl Secret {
         env::var_os(self.variable).is_none().then(|| data.join("secrets").join(self.file))
     }
 
+    /// Refuses a bad variable or file without making anything, so that it can come first.
+    pub fn check(&self, data: &Path) -> Result<()> {
+        if self.path(data).is_none_or(|path| path.exists()) {
+            self.get(data)?;
+        }
+        Ok(())
+    }
+
     /// For commands that only read: they must not leave a secret that no server knows.
     pub fn existing(&self, data: &Path) -> Result<String> {
         if let Some(path) = self.path(data) {
@@ -41,8 +49,12 @@ impl Secret {
             None => (self.variable.into(), env::var(self.variable).map_err(io::Error::other)),
             Some(path) => (path.display().to_string(), read_or_make(&path)),
         };
-        let advice = || format!("cannot read or make {source}; check the folder's permissions");
-        let secret = text.with_context(advice)?.trim().to_owned();
+        let advice = |error| {
+            anyhow!(
+                "cannot read or make {source}: {error}. Check the folder's permissions, or choose another with --data"
+            )
+        };
+        let secret = text.map_err(advice)?.trim().to_owned();
         ensure!(!secret.is_empty(), "{source} is empty; remove it to have a secret made");
         ensure!(
             secret.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' '),

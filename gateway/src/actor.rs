@@ -109,6 +109,7 @@ impl GatewayActor {
         match effect {
             Effect::Write(socket, bytes) => {
                 if self.outlets.get(&socket).is_some_and(|it| it.write(bytes) > UNREAD_BYTES) {
+                    tracing::info!("closing a socket that is {} MiB behind", UNREAD_BYTES >> 20);
                     self.gateway.close(socket, Some("the client is not reading fast enough"));
                 }
             }

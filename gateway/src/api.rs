@@ -13,6 +13,7 @@ use actix_web::{
     Error, HttpRequest, HttpResponse, Resource, Route,
     body::MessageBody,
     dev::{ServiceRequest, ServiceResponse},
+    guard,
     http::{Method, StatusCode, header::AUTHORIZATION},
     middleware::{Next, from_fn},
     web::{self, Data, JsonConfig, PathConfig, QueryConfig, ServiceConfig},
@@ -49,11 +50,13 @@ async fn require_token(
     Err(Problem::new(StatusCode::UNAUTHORIZED, detail).into())
 }
 
-/// A path that takes one method, and says so to any other.
+/// A path that takes one method, and says so to any other. Monitors ask with HEAD for GET.
 fn only(method: Method, path: &str, route: Route) -> Resource {
     let allowed = method.clone();
     let wrong_method = move || std::future::ready(Problem::wrong_method(&allowed));
-    web::resource(path).route(route.method(method)).default_service(web::to(wrong_method))
+    let head = if method == Method::GET { Method::HEAD } else { method.clone() };
+    let route = route.guard(guard::Any(guard::Method(method)).or(guard::Method(head)));
+    web::resource(path).route(route).default_service(web::to(wrong_method))
 }
 
 async fn no_route(request: HttpRequest) -> Result<HttpResponse, Problem> {
@@ -86,9 +89,7 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
     let json = JsonConfig::default().limit(BODY_BYTES).content_type_required(false);
     config
         .app_data(json.error_handler(|error, _| Problem::bad_body(&error).into()))
-        .app_data(
-            QueryConfig::default().error_handler(|e, _| Problem::bad_request(e.to_string()).into()),
-        )
+        .app_data(QueryConfig::default().error_handler(|e, it| Problem::bad_query(&e, it).into()))
         .app_data(
             PathConfig::default().error_handler(|e, _| Problem::bad_request(e.to_string()).into()),
         )

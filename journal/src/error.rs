@@ -16,6 +16,11 @@ pub struct Error {
 pub enum Problem {
     #[error("is in use by another process. Stop that one, or choose another folder with --data")]
     Locked,
+    #[error(
+        "is missing. Restore the data folder from a backup, \
+         or start a new world in an empty folder with --data"
+    )]
+    Missing,
     #[error("is damaged: {0}. Restore the data folder from a backup")]
     Damaged(String),
     #[error(
@@ -28,7 +33,10 @@ pub enum Problem {
         max = crate::FORMAT_VERSION
     )]
     Newer(u32),
-    #[error("cannot be written: {0}. Check the folder's permissions and free space")]
+    #[error(
+        "cannot be written: {0}. \
+         Check the permissions and free space of the folder that --data names"
+    )]
     Storage(String),
 }
 

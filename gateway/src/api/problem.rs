@@ -1,8 +1,8 @@
 //! An HTTP error, as `application/problem+json`.
 
 use actix_web::{
-    HttpResponse, ResponseError,
-    error::JsonPayloadError,
+    HttpRequest, HttpResponse, ResponseError,
+    error::{JsonPayloadError, QueryPayloadError},
     http::{
         Method, StatusCode,
         header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE},
@@ -29,7 +29,23 @@ impl Problem {
     }
 
     pub fn bad_body(error: &JsonPayloadError) -> Self {
-        Self::new(error.status_code(), error.to_string())
+        use JsonPayloadError::*;
+        let detail = match error {
+            Overflow { limit } | OverflowKnownLength { limit, .. } => {
+                format!("a JSON body may be at most {} KiB", limit >> 10)
+            }
+            Deserialize(cause) => {
+                format!("the body is not the JSON that this route takes: {cause}")
+            }
+            other => other.to_string(),
+        };
+        Self::new(error.status_code(), detail)
+    }
+
+    /// Quotes the query, because a cause such as "invalid digit" does not name its parameter.
+    pub fn bad_query(error: &QueryPayloadError, request: &HttpRequest) -> Self {
+        let cause = std::error::Error::source(error).unwrap_or(error);
+        Self::bad_request(format!("the query {:?} cannot be read: {cause}", request.query_string()))
     }
 
     pub fn not_found(detail: String) -> Self {

@@ -145,6 +145,9 @@ pub struct Give {
 }
 
 pub async fn give(cluster: Data<Cluster>, name: Path<String>, body: Json<Give>) -> Answer {
+    if body.count == 0 {
+        return Err(Problem::bad_request("a count must be at least 1"));
+    }
     order(&cluster, &name, Order::Give { item: body.item, count: body.count }).await
 }
 
