@@ -9,6 +9,7 @@ use everzone_world::{Plan, ZoneId};
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use std::{
     fs::{self, File, TryLockError},
+    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -26,6 +27,9 @@ const SETTINGS: &str = "
     PRAGMA cache_size = -16384;
 ";
 
+/// What a lock file holds once its journal has been opened.
+const OPENED: &[u8] = b"The process that owns the journal beside this file holds a lock on it.\n";
+
 pub fn path(data: &Path, zone: ZoneId) -> PathBuf {
     data.join(format!("fabric_journal_{zone}.db"))
 }
@@ -36,21 +40,45 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// A journal that has been locked, checked and read, or that does not exist yet.
+fn open_for_writing(path: &Path) -> Result<Connection> {
+    let db = Connection::open(path)?;
+    db.execute_batch(SETTINGS)?;
+    Ok(db)
+}
+
+/// A journal that has been checked and read, or that does not exist yet.
 pub struct Found {
     plan: Plan,
     path: PathBuf,
-    read: Option<(File, Caches, Recovered)>,
+    lock: Option<File>,
+    read: Option<(Caches, Recovered)>,
 }
 
 impl Found {
     pub fn in_folder(data: &Path, plan: &Plan) -> std::result::Result<Self, Error> {
-        let mut found = Self { plan: plan.clone(), path: path(data, plan.zone), read: None };
-        if found.path.exists() {
-            found.read =
-                Some(found.lock().and_then(|lock| found.read(lock)).map_err(found.error())?);
-        }
+        let mut found =
+            Self { plan: plan.clone(), path: path(data, plan.zone), lock: None, read: None };
+        found.find().map_err(found.error())?;
         Ok(found)
+    }
+
+    fn find(&mut self) -> Result<()> {
+        // Without a lock file, as in a copied folder, it has no owner to keep out yet.
+        if beside(&self.path, ".lock").exists() {
+            self.lock = Some(self.lock()?);
+        }
+        if self.path.exists() {
+            self.read = Some(self.read()?);
+        } else if self.has_left_traces() {
+            return Err(Problem::Missing);
+        }
+        Ok(())
+    }
+
+    /// Whether there was a journal here. A new one in its place would lose the zone silently.
+    fn has_left_traces(&self) -> bool {
+        let was_opened = fs::metadata(beside(&self.path, ".lock")).is_ok_and(|it| it.len() > 0);
+        was_opened || beside(&self.path, "-wal").exists()
     }
 
     /// Whether a zone has ever ticked on it.
@@ -62,10 +90,10 @@ impl Found {
         self.read.is_some()
     }
 
-    /// Makes it, unless it exists.
+    /// Makes it and its lock file, unless they exist.
     pub fn make(&mut self) -> std::result::Result<(), Error> {
-        if self.read.is_none() {
-            self.read = Some(self.create().map_err(self.error())?);
+        if self.lock.is_none() || self.read.is_none() {
+            self.create().map_err(self.error())?;
         }
         Ok(())
     }
@@ -73,11 +101,17 @@ impl Found {
     /// Opens it for writing, making it if need be.
     pub fn open(mut self) -> std::result::Result<(Journal, Recovered), Error> {
         self.make()?;
-        let (lock, caches, recovered) = self.read.take().expect("it has been made");
-        let db =
-            Connection::open(&self.path).and_then(|db| db.execute_batch(SETTINGS).map(|()| db));
-        let db = db.map_err(Problem::from).map_err(self.error())?;
-        Ok((Journal::new(db, caches, self.plan.zone, self.path, Some(lock)), recovered))
+        let db = self.connect().map_err(self.error())?;
+        let (caches, recovered) = self.read.expect("it has been made");
+        Ok((Journal::new(db, caches, self.plan.zone, self.path, self.lock), recovered))
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let mut lock = self.lock.as_ref().expect("it has been made");
+        if lock.metadata()?.len() == 0 {
+            lock.write_all(OPENED)?;
+        }
+        open_for_writing(&self.path)
     }
 
     fn error(&self) -> impl Fn(Problem) -> Error {
@@ -94,7 +128,7 @@ impl Found {
         }
     }
 
-    fn read(&self, lock: File) -> Result<(File, Caches, Recovered)> {
+    fn read(&self) -> Result<(Caches, Recovered)> {
         let (bytes, wal) = (fs::metadata(&self.path)?.len(), beside(&self.path, "-wal"));
         if bytes == 0 {
             // SQLite would take it for a new database, and delete its WAL.
@@ -114,20 +148,17 @@ impl Found {
         if bytes <= VERIFIED_BYTES {
             journal::verify(&db, &mut caches)?;
         }
-        Ok((lock, caches, recovered))
+        Ok((caches, recovered))
     }
 
     /// Builds it under another name, so that a journal either exists whole or not at all.
-    fn create(&self) -> Result<(File, Caches, Recovered)> {
+    fn create(&mut self) -> Result<()> {
         let folder = self.path.parent().expect("a journal is in a folder");
         fs::create_dir_all(folder)?;
-        let lock = self.lock()?;
+        if self.lock.is_none() {
+            self.lock = Some(self.lock()?);
+        }
         if !self.path.exists() {
-            if beside(&self.path, "-wal").exists() {
-                return Err(Problem::Damaged(
-                    "it is missing, though its -wal file is there".into(),
-                ));
-            }
             let draft = beside(&self.path, ".new");
             File::create(&draft)?;
             let db = Connection::open(&draft)?;
@@ -138,6 +169,22 @@ impl Found {
             #[cfg(unix)]
             File::open(folder)?.sync_all()?;
         }
-        self.read(lock)
+        // Even if it has been read before: that was without the lock.
+        self.read = Some(self.read()?);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No kill can show this, and no other connection can read it.
+    #[test]
+    fn every_commit_is_synced() {
+        let folder = tempfile::tempdir().unwrap();
+        let db = open_for_writing(&folder.path().join("journal")).unwrap();
+        const FULL: u8 = 2;
+        assert_eq!(db.pragma_query_value(None, "synchronous", |row| row.get(0)), Ok(FULL));
     }
 }
