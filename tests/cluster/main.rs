@@ -1,0 +1,15 @@
+//! Runs the real binary as its users do: processes, signals, files, HTTP and WebSockets.
+
+#![cfg(unix)]
+
+mod api;
+mod harness;
+mod player;
+
+mod assets;
+mod bad_messages;
+mod kills;
+mod playing;
+mod processes;
+mod routes;
+mod start_up;
