@@ -83,6 +83,7 @@ pub struct Crowd {
 impl Crowd {
     /// Returns once every bot is at the corner with its gifts, and making progress.
     pub fn gather(api: &Api) -> Self {
+        println!("EVERZONE_CHAOS_SEED={}", seed());
         let options = Options::new(&api.url, BOTS, Duration::MAX);
         let options = Options { seed: seed(), think: THINK, drain: PATIENCE, ..options };
         let crowd = Self::start(options.clone());

@@ -76,7 +76,7 @@ impl Drop for Project {
     fn drop(&mut self) {
         if thread::panicking() {
             let logs = self.compose(&["logs", "--no-color"]).unwrap_or_else(|failure| failure);
-            println!("{logs}\nEVERZONE_CHAOS_SEED={}", crate::seed());
+            println!("{logs}");
         }
         if let Err(failure) = self.compose(&["down", "--volumes"]) {
             eprintln!("{failure}");
