@@ -1,6 +1,6 @@
 //! One gateway's HTTP API, as an operator calls it.
 
-use crate::harness::{PATIENCE, Port, TOKEN, assert_says};
+use crate::harness::{PATIENCE, Port, TOKEN, assert_says, wait_for};
 use serde_json::{Value, json};
 use ureq::{
     Agent,
@@ -99,10 +99,13 @@ impl Api {
         self.call("POST /api/assets", bytes).ok()["asset"].as_str().unwrap().into()
     }
 
-    /// One figure of each zone's.
+    /// One figure of each zone's. One that is slow to answer is listed with old figures.
     pub fn figures(&self, name: &str) -> Vec<u64> {
-        let zones = self.get("/api/zones");
-        zones["zones"].as_array().unwrap().iter().map(|it| it[name].as_u64().unwrap()).collect()
+        wait_for("every zone to answer", || {
+            let fresh =
+                |zone: &Value| (zone["state"] == "running").then(|| zone[name].as_u64().unwrap());
+            self.get("/api/zones")["zones"].as_array().unwrap().iter().map(fresh).collect()
+        })
     }
 
     pub fn durable_digests(&self) -> [Value; 4] {

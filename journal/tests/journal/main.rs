@@ -1,0 +1,9 @@
+//! Journals in real files, written from a real world by a real scribe.
+
+mod game;
+mod harness;
+
+mod history;
+mod recovery;
+mod refusals;
+mod writes;
