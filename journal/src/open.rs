@@ -1,5 +1,7 @@
 //! Opens a journal in two steps, so that a start which is refused has changed no file.
 
+mod wal;
+
 use crate::{
     Error, Journal, Recovered,
     error::{Problem, Result},
@@ -144,6 +146,7 @@ impl Found {
             return Err(Problem::Storage("it is read-only".into()));
         }
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")?;
+        wal::check(&db, &wal)?;
         let (mut caches, recovered) = journal::recover(&db, &self.plan)?;
         if bytes <= VERIFIED_BYTES {
             journal::verify(&db, &mut caches)?;

@@ -121,6 +121,29 @@ fn a_flipped_bit_anywhere_in_the_file_is_refused_or_harmless() {
 }
 
 #[test]
+fn a_wal_may_end_in_a_torn_commit_but_damage_before_that_is_refused() {
+    let (mut rig, mut random) = (small(), Rng::with_seed(1));
+    let mut digests = Vec::new();
+    for _ in 0..5 {
+        rig.scatter(3, TEST, &mut random);
+        rig.tick();
+        digests.push(rig.census().durable_digest());
+    }
+    let folder = rig.folder.copy();
+    let wal = folder.path().join("fabric_journal_0.db-wal");
+    let whole = fs::read(&wal).unwrap();
+    let flip = |at: usize| {
+        fs::write(&wal, [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat()).unwrap();
+    };
+    for at in [0, 100, whole.len() / 2] {
+        flip(at);
+        is_refused(&folder, &plan(), &["damaged", "-wal file", "backup"]);
+    }
+    flip(whole.len() - 1);
+    assert_eq!(Rig::open(folder).recovered.durable_digest(), digests[3]);
+}
+
+#[test]
 fn a_missing_row_is_refused() {
     let rig = small();
     for (rows, words) in [
