@@ -33,7 +33,7 @@ impl Operator {
 
 impl Cluster {
     /// Sends a request without waiting, and returns its ticket.
-    pub(crate) fn post(&mut self, zone: ZoneId, request: Request) -> u64 {
+    pub fn post(&mut self, zone: ZoneId, request: Request) -> u64 {
         let ticket = self.number();
         match (0..self.gateways.len()).map(GatewayId).find(|&it| self.is_running(it)) {
             Some(gateway) => {
@@ -52,7 +52,8 @@ impl Cluster {
         self.wait(|it| it.operator.replies.remove(&ticket).ok_or("a request has no reply".into()))
     }
 
-    pub(crate) fn order_for(&self, player: Player, order: Order) -> Request {
+    /// The request that carries an order.
+    pub fn order_for(&self, player: Player, order: Order) -> Request {
         Request::Order { player: self.id_of(player), operator: OPERATOR, order }
     }
 

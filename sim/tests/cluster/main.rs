@@ -1,0 +1,13 @@
+//! Scenarios on virtual time. The cluster checks the promises throughout each of them.
+
+mod aviary;
+mod consequences;
+mod crossings;
+mod entities;
+mod harness;
+mod journals;
+mod planted;
+mod seeds;
+mod sessions;
+mod views;
+mod walls;
