@@ -91,6 +91,8 @@ pub enum Letter {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Greeting {
     pub journal: u64,
+    /// The journal that it knows the other zone by, once they have met.
+    pub expects: Option<u64>,
     /// Letters to the other zone that were written, and those of them that it has acknowledged.
     pub sent: u64,
     pub acknowledged: u64,

@@ -35,13 +35,20 @@ pub(crate) fn pick_up(unit: &mut Unit, player: EntityId, item: Name, count: u64)
         let found = count - wanted;
         return Err(format!("not enough {item}: {found} within reach, {count} needed").into());
     }
-    for (pile, share) in shares {
-        unit.transfer(pile, player, item, share)?;
-        if unit.entity(pile)?.contents.inventory.is_empty() {
-            unit.despawn(pile)?;
-        }
-    }
-    Ok(())
+    // Every pile is tried before a fault is passed on, so that the engine learns of them all at once.
+    let take = |(pile, share)| take_from_pile(unit, pile, player, item, share);
+    shares.into_iter().map(take).collect::<Vec<_>>().into_iter().collect()
+}
+
+fn take_from_pile(
+    unit: &mut Unit,
+    pile: EntityId,
+    by: EntityId,
+    item: Name,
+    count: u64,
+) -> Outcome {
+    unit.transfer(pile, by, item, count)?;
+    if unit.entity(pile)?.contents.inventory.is_empty() { unit.despawn(pile) } else { Ok(()) }
 }
 
 /// Empties a block into a pile on the ground beneath it. If there is no room for the pile,

@@ -5,7 +5,10 @@ use crate::{
     Presence, Task, Timer, Unit, World,
     limits::{STRIKES, TIMERS_PER_TICK},
 };
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 /// A unit that failed with nobody to tell but the operator.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,11 +70,20 @@ impl World {
     ) -> Result<T, Fault> {
         self.run(beyond, blame, key, |unit| {
             unit.follows_target = true;
-            work(unit).map_err(|fault| match (&fault, unit.consulted.get()) {
+            let result = work(unit);
+            if result.is_err() || unit.is_interrupted() {
+                unit.note_handled();
+            }
+            result.map_err(|fault| match (&fault, unit.consulted.get()) {
                 (Fault::Refused(_), Some(zone)) if first_try => Fault::Foreign(zone),
                 _ => fault,
             })
         })
+    }
+
+    /// Takes the entities whose fields or items the last failed action had changed.
+    pub fn take_handled(&mut self) -> BTreeSet<EntityId> {
+        std::mem::take(&mut self.handled)
     }
 
     /// Makes a new player's avatar, saved until they come online.

@@ -6,7 +6,7 @@ mod items;
 
 use crate::{
     Account, Author, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Entry, Fault,
-    Name, Outcome, Position, Random, Slice, Task, World, ZoneId,
+    Holder, Name, Outcome, Position, Random, Slice, Task, World, ZoneId,
     limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES},
 };
 use glam::DVec3;
@@ -25,6 +25,10 @@ pub trait Beyond {
     fn block(&self, at: BlockPos) -> Result<Name, Fault>;
     fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault>;
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)>;
+    /// A cell that is on its way, and may hold an entity that [`entity`](Self::entity) lacks.
+    fn awaited(&self) -> Option<ChunkPos> {
+        None
+    }
     /// The entities that other zones keep in `cell`.
     fn in_cell(&self, cell: ChunkPos) -> Result<Vec<&Entity>, Fault>;
 }
@@ -104,6 +108,21 @@ impl<'w> Unit<'w> {
     /// Why the unit really failed, whatever the game made of it.
     pub(crate) fn explain(&mut self, fault: Fault) -> Fault {
         self.interruption.take().unwrap_or(fault)
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interruption.get().is_some()
+    }
+
+    /// Notes the entities whose contents it has changed so far, for [`World::take_handled`].
+    pub(crate) fn note_handled(&mut self) {
+        let holders = self.world.log.entries[self.first_entry..].iter().flat_map(|it| match *it {
+            Entry::Items { from, to, .. } => [from, to].map(|slot| Some(slot?.holder)),
+            Entry::Field { holder, .. } => [Some(holder), None],
+            _ => [None, None],
+        });
+        let entity = |holder| if let Some(Holder::Entity(id)) = holder { Some(id) } else { None };
+        self.world.handled = holders.filter_map(entity).collect();
     }
 
     fn interrupt(&self, fault: Fault) -> Fault {

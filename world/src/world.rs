@@ -56,6 +56,8 @@ pub struct World {
     pub(crate) static_census: OnceCell<Census>,
     /// Chunks that units were undone for want of.
     pub(crate) wanted: BTreeSet<ChunkPos>,
+    /// Entities that the last failed action had changed.
+    pub(crate) handled: BTreeSet<EntityId>,
     pub(crate) strikes: BTreeMap<EntityId, u8>,
     pub(crate) failures: Vec<Failure>,
 }
@@ -81,6 +83,7 @@ impl World {
             changed_statics,
             static_census: OnceCell::new(),
             wanted: BTreeSet::new(),
+            handled: BTreeSet::new(),
             strikes: BTreeMap::new(),
             failures: Vec::new(),
         }

@@ -1,6 +1,9 @@
 //! What goes by mail: entities that cross a border, and tasks and messages for other zones.
 
-use crate::{Zone, limits::ERRAND_S};
+use crate::{
+    Zone,
+    limits::{ERRAND_S, TRANSIENT_HOPS},
+};
 use everzone_protocol::link::{Letter, Luggage, PlayerNews, Whereabouts};
 use everzone_world::{
     Beyond, Blame, Entity, EntityId, Entry, Name, Presence, Task, Timer, ZoneId, static_position,
@@ -15,6 +18,7 @@ const EAGER_HOPS: u32 = 4;
 pub(crate) struct Emigrant {
     pub at: Whereabouts,
     pub bones: u8,
+    transient: bool,
 }
 
 impl Zone {
@@ -27,14 +31,36 @@ impl Zone {
         self.strip.is_open(zone, self.world.entity(id))
     }
 
+    /// A restart there takes them without a word, so they are not tracked past a broken link.
+    pub(crate) fn forget_transients_in(&mut self, zone: ZoneId) {
+        let lost = self.emigrants.iter().filter(|(_, it)| it.transient && it.at.zone == zone);
+        for id in lost.map(|(&id, _)| id).collect::<Vec<_>>() {
+            self.emigrants.remove(id);
+        }
+    }
+
+    /// Sends a player to where their action must go on. The things that it had changed here go
+    /// too, so that an action on things in several zones gathers them into one.
+    pub(crate) fn make_detour(&mut self, player: EntityId, to: ZoneId) {
+        let weight = self.world.held(player).map_or(0, Entity::weight);
+        for id in self.world.take_handled() {
+            let thing = self.world.entity(id).filter(|it| !it.is_mobile() && !id.is_static());
+            if thing.is_some_and(|thing| self.strip.fits_beside(to, thing, weight)) {
+                self.cross(id, to);
+            }
+        }
+        self.standings.edit(player).detours += 1;
+        self.cross(player, to);
+    }
+
     pub(crate) fn send_strays(&mut self) {
+        self.errands.retain(|_, until| *until > self.world.time());
         self.world.strays().collect::<Vec<_>>().into_iter().for_each(|id| self.send_stray(id));
     }
 
     /// Sends an entity that is past the margin to the zone that it stands in, if that is open.
     pub(crate) fn send_stray(&mut self, id: EntityId) {
-        let on_errand = self.seats.online.get(&id).is_some_and(|online| online.errand > 0);
-        if self.world.is_stray(id) && !on_errand {
+        if self.world.is_stray(id) && !self.errands.contains_key(&id) {
             self.send_to_owner(id);
         }
     }
@@ -59,7 +85,10 @@ impl Zone {
         let live = self.world.presence(id) == Presence::Live || entity.avatar.is_none();
         let blame = entity.origin.by(Name::new("crossing"));
         self.world.relocate(id, Presence::Zone(to), blame);
-        self.strip.reserve(to, &entity, live);
+        self.errands.remove(&id);
+        if live {
+            self.strip.see_off(to, &entity);
+        }
 
         let luggage = entity.avatar.is_some().then(|| {
             if let Some(seat) = self.seats.online.remove(&id).and_then(|online| online.seat) {
@@ -68,9 +97,10 @@ impl Zone {
             let standing = self.standings.remove(id).unwrap_or_default();
             Luggage { standing, answers: self.answers.take(id) }
         });
-        match id.birthplace().filter(|_| !entity.transient) {
+        match id.birthplace() {
             Some(zone) if zone == self.id() => {
-                self.emigrants.insert(id, Emigrant { at, bones: entity.bones });
+                let (bones, transient) = (entity.bones, entity.transient);
+                self.emigrants.insert(id, Emigrant { at, bones, transient });
             }
             Some(zone) if zone != to => {
                 self.mail.post(zone, Letter::Whereabouts { id, now: Some(at) })
@@ -108,14 +138,19 @@ impl Zone {
         luggage: Option<Luggage>,
     ) {
         let id = entity.id;
-        self.strip.forget_entity(from, &entity);
+        // Something that cannot move arrives past the margin only when a detour has carried it.
+        let is_carried = !entity.is_mobile()
+            && !self.world.plan().map.keeps(self.id(), entity.transform.position);
+        if is_carried || luggage.as_ref().is_some_and(|it| it.standing.detours > 0) {
+            self.errands.insert(id, self.world.time() + ERRAND_S * self.hz());
+        }
+        self.strip.welcome(from, &entity);
         self.emigrants.remove(id);
         self.world.admit(entity, from, live, blame);
         match luggage {
             Some(Luggage { standing, answers }) => {
                 if standing.online || live {
-                    let errand = if standing.detours > 0 { ERRAND_S * self.hz() } else { 0 };
-                    self.seats.online.entry(id).or_default().errand = errand;
+                    self.seats.online.entry(id).or_default();
                 }
                 self.standings.insert(id, standing);
                 self.answers.put(id, answers);
@@ -141,6 +176,9 @@ impl Zone {
     /// Sends a message after an entity that is not here, by way of the zone of its birth.
     pub(crate) fn forward(&mut self, Timer { task, blame, .. }: Timer) {
         let Task::Entity { id, event, hops } = task else { return };
+        if hops >= TRANSIENT_HOPS && self.emigrants.get(&id).is_some_and(|it| it.transient) {
+            self.emigrants.remove(id);
+        }
         let plan = self.world.plan();
         let next = match id.birthplace() {
             None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
@@ -170,7 +208,7 @@ impl Zone {
                         letters.remove(last);
                     }
                 }
-                Entry::Entity { entity, after: Presence::Nowhere, .. } if !entity.transient => {
+                Entry::Entity { entity, after: Presence::Nowhere, .. } => {
                     let birthplace = entity.id.birthplace().filter(|&zone| zone != self.id());
                     let gone = Letter::Whereabouts { id: entity.id, now: None };
                     letters.extend(birthplace.map(|zone| (zone, gone)));

@@ -8,9 +8,12 @@ pub const REQUESTS: usize = 8192;
 /// Actions of one player in one tick. The rest wait their turn.
 pub const ACTIONS_PER_TICK: usize = 64;
 /// Borders that one action may be carried over in search of its target.
-pub const DETOURS: u8 = 3;
-/// How long a player who was brought for an action waits here for their gateway to resend it.
+pub const DETOURS: u8 = 6;
+/// How long a player who has arrived waits for their gateway to follow, whatever the grace period.
+/// For as long, what came for an action may stay though it is past the margin.
 pub const ERRAND_S: u64 = 2;
+/// Zones that a message may visit in pursuit of a transient entity, which a restart may have taken.
+pub const TRANSIENT_HOPS: u32 = 64;
 /// How long an attach waits for a player who is on their way, before asking their home again.
 pub const ATTACH_TICKS: u64 = 10;
 /// Players whose home is one zone. Then it refuses new ones.

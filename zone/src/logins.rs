@@ -101,7 +101,7 @@ impl Zone {
             self.seats.dismiss(old, PlayerNews::Replaced);
         }
         let online = self.seats.online.entry(player).or_default();
-        (online.seat, online.idle) = (Some(call.seat), 0);
+        (online.seat, online.idle, online.was_seated) = (Some(call.seat), 0, true);
         let last_id = self.answers.last_id(player);
         self.seats.news.push((call.seat, PlayerNews::Attached { last_id }));
         self.replication.show_private(player);

@@ -31,8 +31,18 @@ struct Peer {
     transmitted: Option<u64>,
     /// Letters from it that the next tick will admit.
     inbox: VecDeque<Letter>,
-    /// Why it was refused.
-    problem: Option<String>,
+    /// What is wrong with its mail to us, and with ours to it. Either makes it a wall.
+    problems: [Option<&'static str>; 2],
+}
+
+impl Peer {
+    fn problem(&self) -> Option<&'static str> {
+        self.problems[0].or(self.problems[1])
+    }
+}
+
+fn explain(zone: ZoneId, problem: &str) -> String {
+    format!("zone {zone} {problem}; restore every zone's journal from one backup")
 }
 
 pub(crate) struct Mail {
@@ -107,42 +117,43 @@ impl Mail {
     }
 
     pub fn greeting(&self, zone: ZoneId) -> Greeting {
-        let Cursors { acknowledged, admitted, .. } = self.cursors(zone);
+        let Cursors { journal: expects, acknowledged, admitted, .. } = self.cursors(zone);
         let sent = self.peers[zone.index()].durable;
-        Greeting { journal: self.journal, sent, acknowledged, admitted }
+        Greeting { journal: self.journal, expects, sent, acknowledged, admitted }
     }
 
     /// Whether a zone that has called us may send mail.
     pub fn accept_caller(&mut self, zone: ZoneId, theirs: Greeting) -> bool {
-        self.check(zone, theirs.journal, theirs, self.greeting(zone))
+        self.check(zone, theirs, false)
     }
 
     /// Starts sending to a zone that has answered our call, if all is in order.
     pub fn accept_answer(&mut self, zone: ZoneId, theirs: Greeting) {
-        if self.check(zone, theirs.journal, self.greeting(zone), theirs) {
+        if self.check(zone, theirs, true) {
             self.peers[zone.index()].transmitted = Some(theirs.admitted);
             self.acknowledge(zone, theirs.admitted);
         }
     }
 
     /// Mail with a zone that has forgotten something would lose or double what it carried.
-    fn check(&mut self, zone: ZoneId, journal: u64, sender: Greeting, receiver: Greeting) -> bool {
-        let known = self.cursors(zone).journal;
-        let problem = if known.is_some_and(|known| known != journal) {
+    fn check(&mut self, zone: ZoneId, theirs: Greeting, we_send: bool) -> bool {
+        let ours = self.greeting(zone);
+        let (sender, receiver) = if we_send { (ours, theirs) } else { (theirs, ours) };
+        let problem = if ours.expects.is_some_and(|known| known != theirs.journal) {
             Some("has another journal than before")
+        } else if theirs.expects.is_some_and(|known| known != ours.journal) {
+            Some("knows this zone by another journal")
         } else if !(sender.acknowledged..=sender.sent).contains(&receiver.admitted) {
             Some("disagrees about past mail, so one of the two journals is an older copy")
         } else {
             None
         };
-        if known.is_none() && problem.is_none() {
-            self.cursors.edit(zone).journal = Some(journal);
+        if ours.expects.is_none() && problem.is_none() {
+            self.cursors.edit(zone).journal = Some(theirs.journal);
         }
-        let advice = "restore every zone's journal from one backup";
-        let problem = problem.map(|problem| format!("zone {zone} {problem}; {advice}"));
-        problem.as_ref().inspect(|problem| tracing::error!("{problem}"));
-        self.peers[zone.index()].problem = problem;
-        self.peers[zone.index()].problem.is_none()
+        problem.inspect(|problem| tracing::error!("{}", explain(zone, problem)));
+        self.peers[zone.index()].problems[usize::from(we_send)] = problem;
+        problem.is_none()
     }
 
     pub fn link_lost(&mut self, zone: ZoneId) {
@@ -150,12 +161,14 @@ impl Mail {
     }
 
     pub fn is_linked(&self, zone: ZoneId) -> bool {
-        self.peers[zone.index()].transmitted.is_some()
+        let peer = &self.peers[zone.index()];
+        peer.transmitted.is_some() && peer.problem().is_none()
     }
 
+    /// An older copy of a journal must not post letters under numbers that it has used before.
     pub fn has_room(&self, zone: ZoneId) -> bool {
         let cursors = self.cursors(zone);
-        cursors.sent - cursors.acknowledged < OUTBOX
+        cursors.sent - cursors.acknowledged < OUTBOX && self.peers[zone.index()].problem().is_none()
     }
 
     /// Keeps only the next letter in order: any other is a repeat.
@@ -184,7 +197,7 @@ impl Mail {
 
     pub fn problem(&self, zone: ZoneId) -> Option<String> {
         let unlinked = || (!self.is_linked(zone)).then(|| format!("zone {zone} is not linked"));
-        self.peers[zone.index()].problem.clone().or_else(unlinked)
+        self.peers[zone.index()].problem().map(|problem| explain(zone, problem)).or_else(unlinked)
     }
 
     /// The mail's part of a count of items.

@@ -2,7 +2,7 @@
 
 use crate::{
     Zone,
-    limits::{ACTIONS_PER_TICK, DETOURS},
+    limits::{ACTIONS_PER_TICK, DETOURS, ERRAND_S},
     seats::SeatId,
 };
 use everzone_protocol::{
@@ -40,11 +40,12 @@ impl Zone {
     /// Players take their turns in id order.
     pub(crate) fn play(&mut self) {
         let (grace, time) = (self.settings.logout_grace_s * self.hz(), self.world.time());
+        let first_grace = grace.max(ERRAND_S * self.hz());
         let mut turns = Vec::with_capacity(self.seats.online.len());
         for (&player, online) in &mut self.seats.online {
             online.seat.take_if(|seat| !self.seats.seats.contains_key(seat));
             online.idle += u64::from(online.seat.is_none());
-            online.errand = online.errand.saturating_sub(1);
+            let grace = if online.was_seated { grace } else { first_grace };
             if online.seat.is_some() || online.idle > grace {
                 turns.push((player, online.seat));
             }
@@ -93,17 +94,20 @@ impl Zone {
     /// None if the action must wait for a chunk, or has taken the player to another zone.
     fn attempt(&mut self, player: EntityId, id: u64, act: &Act) -> Option<Answer> {
         let detours = self.standings.get(&player).map_or(0, |standing| standing.detours);
-        let answer = match self.run_action(player, id, act, detours == 0) {
+        let mut outcome = self.run_action(player, id, act, detours == 0);
+        if let Err(Fault::Foreign(zone)) = outcome {
+            if detours < DETOURS && self.can_take(zone, player) {
+                self.make_detour(player, zone);
+                return None;
+            } else if detours == 0 {
+                // It may only have wanted to make sure of a refusal, whose own reason is better.
+                outcome = self.run_action(player, id, act, false);
+            }
+        }
+        let answer = match outcome {
             Ok(()) => Answer::Ack(self.world.tick()),
             Err(Fault::Needs(_)) => return None,
-            Err(Fault::Foreign(zone)) if detours < DETOURS => {
-                if self.can_take(zone, player) {
-                    self.standings.edit(player).detours += 1;
-                    self.cross(player, zone);
-                    return None;
-                }
-                Answer::Refused(Fault::Wall.to_string())
-            }
+            Err(Fault::Foreign(_)) if detours < DETOURS => Answer::Refused(Fault::Wall.to_string()),
             Err(fault @ Fault::Panicked(_)) => {
                 self.world.report("action", player.into(), Err(fault));
                 Answer::Refused("the game failed on this action, and nothing changed".into())
@@ -112,7 +116,7 @@ impl Zone {
         };
         if detours > 0 {
             self.standings.edit(player).detours = 0;
-            self.seats.online.entry(player).or_default().errand = 0;
+            self.errands.remove(&player);
         }
         Some(answer)
     }

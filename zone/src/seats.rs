@@ -34,8 +34,8 @@ pub(crate) struct Online {
     pub seat: Option<SeatId>,
     /// Ticks without a seat.
     pub idle: u64,
-    /// Ticks for which they may stay though past the margin, having been brought for an action.
-    pub errand: u64,
+    /// Their gateway has found them since they arrived, or since the zone started.
+    pub was_seated: bool,
 }
 
 #[derive(Default)]

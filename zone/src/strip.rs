@@ -4,13 +4,14 @@ use everzone_protocol::{
     Piece, Replica, Watchers,
     link::{Frame, ToZone},
     play::{Encoding, ServerMessage},
-    view::Change,
+    view::{Change, EntityView},
 };
 use everzone_world::{
-    Beyond, BlockPos, ChunkPos, Contents, Entity, EntityId, Fault, Name, Outcome, ZoneId, ZoneMap,
+    Beyond, BlockPos, ChunkPos, Contents, Entity, EntityId, Fault, Name, Outcome, Slot, ZoneId,
+    ZoneMap,
 };
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
+use std::{cell::Cell, collections::BTreeSet};
 
 #[derive(Default)]
 struct Neighbour {
@@ -28,12 +29,15 @@ pub(crate) struct Strip {
     replica: Replica,
     /// Each copied cell, and the seconds since it was last read.
     unused_s: FxHashMap<ChunkPos, Cell<u64>>,
+    /// Cells around a recent crossing that have been asked for, and have not come yet.
+    awaited: BTreeSet<ChunkPos>,
 }
 
 impl Strip {
     pub fn new(zone: ZoneId, map: ZoneMap) -> Self {
         let neighbours = map.zones().map(|_| Neighbour::default()).collect();
-        Self { zone, map, neighbours, replica: Replica::default(), unused_s: FxHashMap::default() }
+        let (replica, unused_s, awaited) = Default::default();
+        Self { zone, map, neighbours, replica, unused_s, awaited }
     }
 
     fn other_holders(&self, cell: ChunkPos) -> impl Iterator<Item = ZoneId> + use<> {
@@ -44,6 +48,12 @@ impl Strip {
     /// Returns whether the cell is being copied.
     fn touch(&self, cell: ChunkPos) -> bool {
         self.unused_s.get(&cell).map(Cell::take).is_some()
+    }
+
+    /// Whether every zone that is up has sent what it holds in a cell.
+    fn has(&self, cell: ChunkPos) -> bool {
+        let mut holders = self.other_holders(cell).map(|zone| &self.neighbours[zone.index()]);
+        holders.all(|holder| !holder.up || holder.watchers.holds(cell, ()))
     }
 
     /// Starts copying what other zones hold in a cell.
@@ -64,6 +74,7 @@ impl Strip {
             self.unused_s.extract_if(|_, unused| unused.replace(unused.get() + 1) >= after_s);
         for (cell, _) in stale.collect::<Vec<_>>() {
             self.replica.forget(cell);
+            self.awaited.remove(&cell);
             for zone in self.other_holders(cell) {
                 self.neighbours[zone.index()].watchers.unwatch(cell, ());
             }
@@ -100,20 +111,49 @@ impl Strip {
                 tracing::error!("zone {zone} sent a cell that cannot be read: {fault}");
             }
         });
+        let awaited = std::mem::take(&mut self.awaited).into_iter();
+        self.awaited = awaited.filter(|&cell| !self.has(cell)).collect();
     }
 
-    /// Counts an entity that we have sent against its new zone's room, until that zone next speaks.
-    pub fn reserve(&mut self, zone: ZoneId, entity: &Entity, live: bool) {
-        let weight = if live { entity.weight() } else { 0 };
+    /// Whether a zone has room for a thing as well as for a player of this weight.
+    pub fn fits_beside(&self, zone: ZoneId, thing: &Entity, player: u32) -> bool {
+        let [for_players, for_things] = self.neighbours[zone.index()].room;
+        thing.weight() <= for_things && thing.weight() + player <= for_players
+    }
+
+    /// Takes note of a live entity that has been sent to a zone. It counts against that zone's
+    /// room until the zone next speaks, and stays in sight while it is in the mail.
+    pub fn see_off(&mut self, zone: ZoneId, entity: &Entity) {
         let room = &mut self.neighbours[zone.index()].room;
-        *room = room.map(|free| free.saturating_sub(weight));
+        *room = room.map(|free| free.saturating_sub(entity.weight()));
+        let (id, crossings, cell) =
+            (entity.id, entity.crossings, entity.transform.position.chunk());
+        if self.map.holders(cell).contains(&self.zone) {
+            self.look_around(cell);
+            let enter = Change::Enter(Box::new(EntityView::of(Slot::MAX, entity)));
+            let changes = vec![enter, Change::Leave { id, crossings, to: Some(cell) }];
+            _ = self.replica.apply(&ServerMessage::Changes { zone, cell, changes });
+        }
     }
 
     /// Drops the copy of an entity that has arrived here.
-    pub fn forget_entity(&mut self, zone: ZoneId, entity: &Entity) {
+    pub fn welcome(&mut self, zone: ZoneId, entity: &Entity) {
         let leave = Change::Leave { id: entity.id, crossings: entity.crossings + 1, to: None };
         let cell = entity.transform.position.chunk();
         _ = self.replica.apply(&ServerMessage::Changes { zone, cell, changes: vec![leave] });
+        if self.map.holders(cell).contains(&self.zone) {
+            self.look_around(cell);
+        }
+    }
+
+    /// A crossing puts a border between an entity and those near it, which may refer to it.
+    fn look_around(&mut self, centre: ChunkPos) {
+        for cell in centre.around(1) {
+            if self.map.has_chunk(cell) {
+                self.want(cell);
+                self.awaited.extend((!self.has(cell)).then_some(cell));
+            }
+        }
     }
 }
 
@@ -141,13 +181,18 @@ impl Beyond for Strip {
     }
 
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)> {
-        self.replica.entity(id).map(|seen| (seen.zone, &seen.entity))
+        let seen = self.replica.entity(id)?;
+        self.touch(seen.entity.transform.position.chunk());
+        Some((seen.zone, &seen.entity))
+    }
+
+    fn awaited(&self) -> Option<ChunkPos> {
+        self.awaited.iter().copied().find(|&cell| !self.has(cell))
     }
 
     fn in_cell(&self, cell: ChunkPos) -> Result<Vec<&Entity>, Fault> {
         self.touch(cell);
-        let mut holders = self.other_holders(cell).map(|zone| &self.neighbours[zone.index()]);
-        if holders.any(|holder| holder.up && !holder.watchers.holds(cell, ())) {
+        if !self.has(cell) {
             return Err(Fault::Needs(cell));
         }
         Ok(self.replica.in_cell(cell).map(|seen| &seen.entity).collect())

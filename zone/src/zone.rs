@@ -47,6 +47,8 @@ pub struct Zone {
     pub(crate) emigrants: Tracked<EntityId, Emigrant>,
     /// Arrivals that are saved until a slot is free.
     pub(crate) waiting: VecDeque<EntityId>,
+    /// Arrivals that may stay past the margin until this game time, having come for an action.
+    pub(crate) errands: BTreeMap<EntityId, u64>,
     pub(crate) accounts: Tracked<Account, Registration>,
     pub(crate) standings: Tracked<EntityId, Standing>,
     pub(crate) answers: Answers,
@@ -78,6 +80,7 @@ impl Zone {
             mail: Mail::recover(&mut rows, &plan.map, clock.journal)?,
             emigrants: Tracked::recover(&mut rows, Table::Whereabouts)?,
             waiting: stored.saved.iter().filter(|it| it.avatar.is_none()).map(|it| it.id).collect(),
+            errands: BTreeMap::new(),
             accounts: Tracked::recover(&mut rows, Table::Accounts)?,
             standings,
             answers: Answers::recover(&mut rows)?,
@@ -110,6 +113,11 @@ impl Zone {
 
     /// A gateway or another zone has called. Call it only after the first tick.
     pub fn caller_linked(&mut self, link: LinkId, caller: Caller) {
+        // A greeting that is still on a zone's old link would be out of date.
+        let old = self.links.iter().find(|(_, old)| old.caller == caller);
+        if let (Some((&old, _)), Caller::Zone(_)) = (old, caller) {
+            self.caller_lost(old);
+        }
         self.links.insert(link, Link { caller, greeted: false });
         let frame = Frame { room: self.world.room(), ..Frame::default() };
         self.gate.hold(Effect::ToCaller(link, vec![FromZone::Frame(frame)]));
@@ -152,6 +160,7 @@ impl Zone {
 
     /// Our call to another zone has been answered.
     pub fn peer_linked(&mut self, zone: ZoneId) {
+        self.forget_transients_in(zone);
         self.gate.pass(Effect::ToPeer(zone, vec![ToZone::Greet(self.mail.greeting(zone))]));
     }
 

@@ -1,8 +1,9 @@
 //! Finds, spawns, moves and despawns entities.
 
 use crate::{
-    Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn, Transform, Unit,
-    limits::{QUERY_M, WORLD_M},
+    ChunkPos, Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn,
+    Transform, Unit,
+    limits::{CHUNK_M, MARGIN_M, QUERY_M, WORLD_M},
 };
 use glam::DVec3;
 
@@ -18,9 +19,16 @@ impl Unit<'_> {
 
     #[cold]
     fn foreign_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
-        let (zone, entity) = self.beyond.entity(id).ok_or_else(|| missing(id))?;
+        let (zone, entity) = self.beyond.entity(id).ok_or_else(|| self.missing(id))?;
         self.consulted.set(Some(zone));
         Ok(entity)
+    }
+
+    fn missing(&self, id: EntityId) -> Fault {
+        match self.beyond.awaited() {
+            Some(cell) => self.interrupt(Fault::Needs(cell)),
+            None => format!("there is no entity {id} here").into(),
+        }
     }
 
     /// An entity, live or saved, that the unit is about to change.
@@ -28,7 +36,7 @@ impl Unit<'_> {
     pub(super) fn own_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
         self.world.held(id).ok_or_else(|| match self.beyond.entity(id) {
             Some((zone, _)) => self.interrupt(Fault::Foreign(zone)),
-            None => missing(id),
+            None => self.missing(id),
         })
     }
 
@@ -43,6 +51,17 @@ impl Unit<'_> {
             Position::from_metres((centre + by).clamp(-bound, bound)).map(Position::chunk)
         };
         let cells = corner(-radius)?.through(corner(radius)?);
+        if self.follows_target && self.consulted.get().is_none() {
+            // The copy of a neighbour may lack what it has just put within the radius.
+            let (plan, reach) = (&self.world.plan, radius + f64::from(MARGIN_M));
+            let near = corner(-reach)?.through(corner(reach)?);
+            let foreign =
+                near.filter(|&it| plan.map.has_chunk(it) && plan.map.owner(it) != plan.zone);
+            let middle =
+                |cell: &ChunkPos| cell.block(0).offset([CHUNK_M / 2, 0, CHUNK_M / 2]).centre();
+            let nearest = foreign.min_by_key(|it| middle(it).distance_squared(centre) as u64);
+            self.consulted.set(nearest.map(|cell| plan.map.owner(cell)));
+        }
         let mut found = Vec::new();
         for cell in cells.filter(|&cell| self.world.plan.map.has_chunk(cell)) {
             let foreign = self.beyond.in_cell(cell).map_err(|fault| self.interrupt(fault))?;
@@ -176,8 +195,4 @@ impl Unit<'_> {
             before => self.write(Entry::Pose { id, bone, before, after }),
         }
     }
-}
-
-fn missing(id: EntityId) -> Fault {
-    format!("there is no entity {id} here").into()
 }
