@@ -54,12 +54,12 @@ impl Unit<'_> {
         if self.follows_target && self.consulted.get().is_none() {
             // The copy of a neighbour may lack what it has just put within the radius.
             let (plan, reach) = (&self.world.plan, radius + f64::from(MARGIN_M));
+            let is_neighbour = |zone| zone != plan.zone && self.beyond.is_open(zone, None);
+            let middle = |cell: ChunkPos| cell.block(0).offset([CHUNK_M / 2, 0, CHUNK_M / 2]);
             let near = corner(-reach)?.through(corner(reach)?);
-            let foreign =
-                near.filter(|&it| plan.map.has_chunk(it) && plan.map.owner(it) != plan.zone);
-            let middle =
-                |cell: &ChunkPos| cell.block(0).offset([CHUNK_M / 2, 0, CHUNK_M / 2]).centre();
-            let nearest = foreign.min_by_key(|it| middle(it).distance_squared(centre) as u64);
+            let nearest = near
+                .filter(|&cell| plan.map.has_chunk(cell) && is_neighbour(plan.map.owner(cell)))
+                .min_by_key(|&cell| middle(cell).centre().distance_squared(centre) as u64);
             self.consulted.set(nearest.map(|cell| plan.map.owner(cell)));
         }
         let mut found = Vec::new();
