@@ -195,22 +195,22 @@ fn the_despawned_stay_gone_and_their_ids_are_not_given_again() {
     }
 }
 
-/// The entities in view, and the blocks of the first zone's middle.
+/// The entities in view, and the blocks on the ground in the view from 40, 40.
 fn view(player: &Player) -> (BTreeMap<u64, Entity>, Vec<Option<Name>>) {
     let entities = player.replica.entities().map(|seen| (seen.entity.id.0, seen.entity.clone()));
-    let sites = (24..40).flat_map(|x| (24..40).map(move |z| BlockPos([x, 1, z])));
+    let sites = (16..64).flat_map(|x| (16..64).map(move |z| BlockPos([x, 1, z])));
     (entities.collect(), sites.map(|at| player.replica.block(at)).collect())
 }
 
 #[test]
 fn a_retry_after_a_lost_ack_applies_once_and_the_view_equals_a_fresh_one() {
     let cluster = Cluster::up("");
-    let mut bob = cluster.player_at("bob", MIDDLES[0]);
-    let mut ada = cluster.player_at("ada", MIDDLES[0]);
+    // Near a cell's edge, the centre of a view would depend on where its player came from.
+    let [mut bob, mut ada] = ["bob", "ada"].map(|name| cluster.player_at(name, [40, 40]));
     cluster.give("ada", "gem", 5);
-    let actions = [items("drop", "gem", 2), place([34, 1, 33], "wood")];
+    let actions = [items("drop", "gem", 2), place([42, 1, 41], "wood")];
     (1..).zip(&actions).for_each(|(id, action)| ada.send_action(id, action));
-    bob.see("the commit", |it| it.sees_block([34, 1, 33], "wood"));
+    bob.see("the commit", |it| it.sees_block([42, 1, 41], "wood"));
     ada.socket.get_ref().shutdown(std::net::Shutdown::Both).unwrap();
 
     let mut ada = ada.again(&cluster);
@@ -221,8 +221,9 @@ fn a_retry_after_a_lost_ack_applies_once_and_the_view_equals_a_fresh_one() {
     }
     assert_eq!(cluster.get("/api/players/ada")["inventory"], json!({"gem": 3}));
     assert_eq!(cluster.score("ada"), 1);
-    ada.act(place([35, 1, 33], "stone"));
-    bob.see("the last edit", |it| it.sees_block([35, 1, 33], "stone"));
+    ada.act(place([43, 1, 41], "stone"));
+    bob.see("the last edit", |it| it.sees_block([43, 1, 41], "stone"));
+    bob.see("every chunk", |it| !view(it).1.contains(&None));
     let unbroken = view(&bob);
     ada.see("what an unbroken socket sees", |it| view(it) == unbroken);
     bob.again(&cluster).see("what an unbroken socket sees", |it| view(it) == unbroken);
