@@ -58,6 +58,7 @@ pub struct Session {
     phase: Phase,
     welcome: Option<Welcome>,
     replica: Replica,
+    is_waiting: bool,
     /// The id of handle 0, once the first welcome has come.
     first_id: u64,
     /// By handle, as are the next four.
@@ -80,6 +81,7 @@ impl Session {
             phase: Phase::Offline,
             welcome: None,
             replica: Replica::default(),
+            is_waiting: false,
             first_id: 0,
             unanswered: BTreeMap::new(),
             next_handle: 0,
@@ -105,6 +107,11 @@ impl Session {
     /// Whether the present connection has been welcomed.
     pub fn is_playing(&self) -> bool {
         self.phase == Phase::Playing
+    }
+
+    /// Whether the player's zone is away, as last heard.
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting
     }
 
     /// Why the session has ended, if it has.
@@ -172,7 +179,7 @@ impl Session {
             ServerMessage::Error { reason, reconnect: Some(false), .. } => self.close(reason),
             ServerMessage::Error { reason, id: Some(id), .. } => self.retry(id, reason),
             ServerMessage::Error { reason, .. } => self.events.push_back(Event::Error(reason)),
-            ServerMessage::Waiting { waiting } => self.events.push_back(Event::Waiting(waiting)),
+            ServerMessage::Waiting { waiting } => self.set_waiting(waiting),
             ServerMessage::Changes { changes, .. } => {
                 for change in changes {
                     if let Change::Event { at, name, data } = change {
@@ -245,6 +252,14 @@ impl Session {
         (self.next_to_send, self.retry_from, self.input_is_sent) = (0, None, false);
         self.events.push_back(Event::Welcome(welcome.clone()));
         self.welcome = Some(welcome);
+        // The connection that said to wait may have been lost before it could say otherwise.
+        self.set_waiting(false);
+    }
+
+    fn set_waiting(&mut self, waiting: bool) {
+        if std::mem::replace(&mut self.is_waiting, waiting) != waiting {
+            self.events.push_back(Event::Waiting(waiting));
+        }
     }
 
     /// The handle of an action that was sent and has no answer.

@@ -28,6 +28,13 @@ pub struct Seen {
     leaving: Option<u8>,
 }
 
+impl Seen {
+    /// Whether it has left [`zone`](Self::zone), and has not been seen to arrive anywhere.
+    pub fn is_leaving(&self) -> bool {
+        self.leaving.is_some()
+    }
+}
+
 /// What a replica holds of one cell.
 #[derive(Clone, Debug, Default)]
 pub struct CellCopy {

@@ -25,8 +25,8 @@ pub trait Beyond {
     fn block(&self, at: BlockPos) -> Result<Name, Fault>;
     fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault>;
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)>;
-    /// A cell that is on its way, and may hold an entity that [`entity`](Self::entity) lacks.
-    fn awaited(&self) -> Option<ChunkPos> {
+    /// The cell to wait for, if news of which zone has an entity may be on its way.
+    fn awaited(&self, _id: EntityId) -> Option<ChunkPos> {
         None
     }
     /// The entities that other zones keep in `cell`.

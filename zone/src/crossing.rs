@@ -65,11 +65,19 @@ impl Zone {
         }
     }
 
-    /// Sends an entity to the zone whose ground it stands on, if that is another, and open.
+    /// Whether an entity is past the margin and will not be here for long.
+    pub(crate) fn is_passing(&self, id: EntityId) -> bool {
+        self.world.is_stray(id) && (self.errands.contains_key(&id) || self.way_out(id).is_some())
+    }
+
+    /// The zone whose ground an entity stands on, if that is another, and open.
+    fn way_out(&self, id: EntityId) -> Option<ZoneId> {
+        let owner = self.world.plan().map.owner(self.world.held(id)?.transform.position.chunk());
+        (owner != self.id() && self.can_take(owner, id)).then_some(owner)
+    }
+
     pub(crate) fn send_to_owner(&mut self, id: EntityId) {
-        let cell = self.world.held(id).map(|entity| entity.transform.position.chunk());
-        let owner = cell.map(|cell| self.world.plan().map.owner(cell));
-        if let Some(zone) = owner.filter(|&zone| zone != self.id() && self.can_take(zone, id)) {
+        if let Some(zone) = self.way_out(id) {
             if self.standings.contains_key(&id) {
                 self.standings.edit(id).detours = 0;
             }
@@ -144,7 +152,7 @@ impl Zone {
         if is_carried || luggage.as_ref().is_some_and(|it| it.standing.detours > 0) {
             self.errands.insert(id, self.world.time() + ERRAND_S * self.hz());
         }
-        self.strip.welcome(from, &entity);
+        self.strip.welcome(&entity);
         self.emigrants.remove(id);
         self.world.admit(entity, from, live, blame);
         match luggage {

@@ -29,6 +29,8 @@ struct Peer {
     durable: u64,
     /// Letters that it has, or that are on the present link. None until it has greeted us.
     transmitted: Option<u64>,
+    /// Slots that the entities in unacknowledged letters to it will take.
+    slots: u32,
     /// Letters from it that the next tick will admit.
     inbox: VecDeque<Letter>,
     /// What is wrong with its mail to us, and with ours to it. Either makes it a wall.
@@ -39,6 +41,10 @@ impl Peer {
     fn problem(&self) -> Option<&'static str> {
         self.problems[0].or(self.problems[1])
     }
+}
+
+fn slots(letter: &Letter) -> u32 {
+    if let Letter::Crossing { entity, live: true, .. } = letter { entity.weight() } else { 0 }
 }
 
 fn explain(zone: ZoneId, problem: &str) -> String {
@@ -62,6 +68,9 @@ impl Mail {
         };
         let peer = |zone| Peer { durable: mail.cursors(zone).sent, ..Peer::default() };
         mail.peers = map.zones().map(peer).collect();
+        for ((to, _), letter) in mail.outbox.iter() {
+            mail.peers[to.index()].slots += slots(letter);
+        }
         Ok(mail)
     }
 
@@ -76,6 +85,7 @@ impl Mail {
     pub fn post(&mut self, to: ZoneId, letter: Letter) {
         let cursors = self.cursors.edit(to);
         cursors.sent += 1;
+        self.peers[to.index()].slots += slots(&letter);
         self.outbox.insert((to, cursors.sent), letter);
     }
 
@@ -111,7 +121,8 @@ impl Mail {
         let Some(transmitted) = &mut peer.transmitted else { return };
         *transmitted = admitted.max(*transmitted);
         for number in self.cursors(zone).acknowledged + 1..=admitted {
-            self.outbox.remove((zone, number));
+            let letter = self.outbox.remove((zone, number));
+            self.peers[zone.index()].slots -= letter.as_ref().map_or(0, slots);
             self.cursors.edit(zone).acknowledged = number;
         }
     }
@@ -169,6 +180,10 @@ impl Mail {
     pub fn has_room(&self, zone: ZoneId) -> bool {
         let cursors = self.cursors(zone);
         cursors.sent - cursors.acknowledged < OUTBOX && self.peers[zone.index()].problem().is_none()
+    }
+
+    pub fn slots_under_way(&self, zone: ZoneId) -> u32 {
+        self.peers[zone.index()].slots
     }
 
     /// Keeps only the next letter in order: any other is a repeat.

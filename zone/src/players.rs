@@ -60,7 +60,9 @@ impl Zone {
                     break;
                 }
             }
-            self.apply_input(player, seat);
+            if !self.is_passing(player) {
+                self.apply_input(player, seat);
+            }
             if (player.0 / 8).wrapping_add(time) % LOOK_AHEAD_TICKS == 0 {
                 self.load_around(player);
             }
@@ -140,9 +142,6 @@ impl Zone {
         const INPUT: Name = Name::new("input");
         let Some(seat) = self.seats.seats.get_mut(&seat_id) else { return };
         let (Some(input), Some(entity)) = (&seat.input, self.world.entity(player)) else { return };
-        if self.world.is_stray(player) {
-            return;
-        }
         let blame = entity.origin.by(INPUT);
         match self
             .world

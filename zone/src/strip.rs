@@ -1,7 +1,7 @@
 //! A zone's copy of the cells just past its border, fed by its neighbours' replication.
 
 use everzone_protocol::{
-    Piece, Replica, Watchers,
+    Piece, Replica, Seen, Watchers,
     link::{Frame, ToZone},
     play::{Encoding, ServerMessage},
     view::{Change, EntityView},
@@ -17,9 +17,17 @@ use std::{cell::Cell, collections::BTreeSet};
 struct Neighbour {
     up: bool,
     takes_mail: bool,
-    /// Free slots, for a player and for anything else, less what we have sent it since.
+    /// Free slots, for a player and for anything else.
     room: [u32; 2],
+    /// Slots that what we have sent it will take.
+    promised: u32,
     watchers: Watchers<()>,
+}
+
+impl Neighbour {
+    fn room(&self) -> [u32; 2] {
+        self.room.map(|free| free.saturating_sub(self.promised))
+    }
 }
 
 pub(crate) struct Strip {
@@ -31,13 +39,15 @@ pub(crate) struct Strip {
     unused_s: FxHashMap<ChunkPos, Cell<u64>>,
     /// Cells around a recent crossing that have been asked for, and have not come yet.
     awaited: BTreeSet<ChunkPos>,
+    /// Recent arrivals' crossing counts, and the seconds since. Older news of them may still come.
+    arrivals: FxHashMap<EntityId, (u32, u64)>,
 }
 
 impl Strip {
     pub fn new(zone: ZoneId, map: ZoneMap) -> Self {
         let neighbours = map.zones().map(|_| Neighbour::default()).collect();
-        let (replica, unused_s, awaited) = Default::default();
-        Self { zone, map, neighbours, replica, unused_s, awaited }
+        let (replica, unused_s, awaited, arrivals) = Default::default();
+        Self { zone, map, neighbours, replica, unused_s, awaited, arrivals }
     }
 
     fn other_holders(&self, cell: ChunkPos) -> impl Iterator<Item = ZoneId> + use<> {
@@ -70,6 +80,10 @@ impl Strip {
     /// Call once a second.
     pub fn drop_unused(&mut self, after_s: u64) {
         self.replica.expire();
+        self.arrivals.retain(|_, (_, age_s)| {
+            *age_s += 1;
+            *age_s < after_s
+        });
         let stale =
             self.unused_s.extract_if(|_, unused| unused.replace(unused.get() + 1) >= after_s);
         for (cell, _) in stale.collect::<Vec<_>>() {
@@ -81,9 +95,9 @@ impl Strip {
         }
     }
 
-    pub fn set_state(&mut self, zone: ZoneId, up: bool, takes_mail: bool) {
+    pub fn set_state(&mut self, zone: ZoneId, up: bool, takes_mail: bool, promised: u32) {
         let neighbour = &mut self.neighbours[zone.index()];
-        (neighbour.up, neighbour.takes_mail) = (up, takes_mail);
+        (neighbour.up, neighbour.takes_mail, neighbour.promised) = (up, takes_mail, promised);
     }
 
     /// The copy is kept meanwhile: stale ground is better to stand on than none.
@@ -117,15 +131,14 @@ impl Strip {
 
     /// Whether a zone has room for a thing as well as for a player of this weight.
     pub fn fits_beside(&self, zone: ZoneId, thing: &Entity, player: u32) -> bool {
-        let [for_players, for_things] = self.neighbours[zone.index()].room;
+        let [for_players, for_things] = self.neighbours[zone.index()].room();
         thing.weight() <= for_things && thing.weight() + player <= for_players
     }
 
-    /// Takes note of a live entity that has been sent to a zone. It counts against that zone's
-    /// room until the zone next speaks, and stays in sight while it is in the mail.
+    /// Takes note of a live entity that has been sent to a zone. While it is in the mail it counts
+    /// against that zone's room, and stays in sight.
     pub fn see_off(&mut self, zone: ZoneId, entity: &Entity) {
-        let room = &mut self.neighbours[zone.index()].room;
-        *room = room.map(|free| free.saturating_sub(entity.weight()));
+        self.neighbours[zone.index()].promised += entity.weight();
         let (id, crossings, cell) =
             (entity.id, entity.crossings, entity.transform.position.chunk());
         if self.map.holders(cell).contains(&self.zone) {
@@ -136,14 +149,18 @@ impl Strip {
         }
     }
 
-    /// Drops the copy of an entity that has arrived here.
-    pub fn welcome(&mut self, zone: ZoneId, entity: &Entity) {
-        let leave = Change::Leave { id: entity.id, crossings: entity.crossings + 1, to: None };
+    /// Takes note of an entity that is arriving here, which outdates every copy of it so far.
+    pub fn welcome(&mut self, entity: &Entity) {
+        self.arrivals.insert(entity.id, (entity.crossings + 1, 0));
         let cell = entity.transform.position.chunk();
-        _ = self.replica.apply(&ServerMessage::Changes { zone, cell, changes: vec![leave] });
         if self.map.holders(cell).contains(&self.zone) {
             self.look_around(cell);
         }
+    }
+
+    fn is_current(&self, seen: &Seen) -> bool {
+        let arrival = self.arrivals.get(&seen.entity.id);
+        arrival.is_none_or(|&(crossings, _)| crossings <= seen.entity.crossings)
     }
 
     /// A crossing puts a border between an entity and those near it, which may refer to it.
@@ -159,7 +176,8 @@ impl Strip {
 
 impl Beyond for Strip {
     fn is_open(&self, zone: ZoneId, entity: Option<&Entity>) -> bool {
-        let Neighbour { up, takes_mail, room, .. } = self.neighbours[zone.index()];
+        let neighbour @ &Neighbour { up, takes_mail, .. } = &self.neighbours[zone.index()];
+        let room = neighbour.room();
         let fits = |entity: &Entity| entity.weight() <= room[usize::from(entity.avatar.is_none())];
         up && takes_mail && entity.is_none_or(fits)
     }
@@ -181,13 +199,16 @@ impl Beyond for Strip {
     }
 
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)> {
-        let seen = self.replica.entity(id)?;
+        let seen = self.replica.entity(id).filter(|seen| self.is_current(seen))?;
         self.touch(seen.entity.transform.position.chunk());
         Some((seen.zone, &seen.entity))
     }
 
-    fn awaited(&self) -> Option<ChunkPos> {
-        self.awaited.iter().copied().find(|&cell| !self.has(cell))
+    fn awaited(&self, id: EntityId) -> Option<ChunkPos> {
+        match self.replica.entity(id).filter(|seen| self.is_current(seen)) {
+            Some(seen) => seen.is_leaving().then(|| seen.entity.transform.position.chunk()),
+            None => self.awaited.iter().copied().find(|&cell| !self.has(cell)),
+        }
     }
 
     fn in_cell(&self, cell: ChunkPos) -> Result<Vec<&Entity>, Fault> {
@@ -195,6 +216,11 @@ impl Beyond for Strip {
         if !self.has(cell) {
             return Err(Fault::Needs(cell));
         }
-        Ok(self.replica.in_cell(cell).map(|seen| &seen.entity).collect())
+        Ok(self
+            .replica
+            .in_cell(cell)
+            .filter(|seen| self.is_current(seen))
+            .map(|seen| &seen.entity)
+            .collect())
     }
 }

@@ -234,7 +234,8 @@ impl Zone {
         self.gate.count_tick();
         self.world.begin_tick();
         for zone in self.mail.zones() {
-            self.strip.set_state(zone, self.mail.is_linked(zone), self.mail.has_room(zone));
+            let (up, takes_mail) = (self.mail.is_linked(zone), self.mail.has_room(zone));
+            self.strip.set_state(zone, up, takes_mail, self.mail.slots_under_way(zone));
         }
         self.load_and_unload();
         self.start_game();
@@ -303,11 +304,8 @@ impl Zone {
         for ((link, socket), news) in self.seats.news.drain(..) {
             frames.entry(link).or_default().players.push((socket, news));
         }
-        // Callers count down our room as they send things, so it is repeated every second.
         let room = self.world.room();
-        if std::mem::replace(&mut self.told_room, room) != room
-            || self.world.time().is_multiple_of(self.hz())
-        {
+        if std::mem::replace(&mut self.told_room, room) != room {
             let zones = self.links.iter().filter(|(_, link)| link.caller != Caller::Gateway);
             zones.for_each(|(&link, _)| _ = frames.entry(link).or_default());
         }

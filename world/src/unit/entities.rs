@@ -19,25 +19,24 @@ impl Unit<'_> {
 
     #[cold]
     fn foreign_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
-        let (zone, entity) = self.beyond.entity(id).ok_or_else(|| self.missing(id))?;
+        let (zone, entity) = self.beyond.entity(id).ok_or_else(|| self.not_here(id))?;
         self.consulted.set(Some(zone));
         Ok(entity)
     }
 
-    fn missing(&self, id: EntityId) -> Fault {
-        match self.beyond.awaited() {
-            Some(cell) => self.interrupt(Fault::Needs(cell)),
-            None => format!("there is no entity {id} here").into(),
+    #[cold]
+    fn not_here(&self, id: EntityId) -> Fault {
+        match (self.beyond.awaited(id), self.beyond.entity(id)) {
+            (Some(cell), _) => self.interrupt(Fault::Needs(cell)),
+            (None, Some((zone, _))) => self.interrupt(Fault::Foreign(zone)),
+            (None, None) => format!("there is no entity {id} here").into(),
         }
     }
 
     /// An entity, live or saved, that the unit is about to change.
     #[inline]
     pub(super) fn own_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
-        self.world.held(id).ok_or_else(|| match self.beyond.entity(id) {
-            Some((zone, _)) => self.interrupt(Fault::Foreign(zone)),
-            None => self.missing(id),
-        })
+        self.world.held(id).ok_or_else(|| self.not_here(id))
     }
 
     /// The live entities within `radius` metres, at most 128, nearest first.
