@@ -18,8 +18,6 @@ pub(crate) struct Client {
     pub session: Session,
     /// The gateway that it wants to be connected to.
     pub gateway: Option<GatewayId>,
-    /// It has been told that its zone is away.
-    pub is_waiting: bool,
     socket: Option<u64>,
     encoding: Encoding,
     answers: BTreeMap<ActionHandle, Answer>,
@@ -33,7 +31,6 @@ impl Cluster {
         self.clients.push(Client {
             session: Session::new(Login::Guest { name: name.into(), claim: "0".repeat(32) }),
             gateway: Some(gateway),
-            is_waiting: false,
             socket: None,
             encoding: Encoding::ALL[self.clients.len() % 2],
             answers: BTreeMap::new(),
@@ -140,7 +137,6 @@ impl Cluster {
             wire.hang_up(&self.net, player.into());
         }
         client.session.disconnected();
-        client.is_waiting = false;
     }
 
     pub(crate) fn dial_sockets(&mut self) {
@@ -224,10 +220,8 @@ impl Cluster {
             let client = &mut self.clients[player.0];
             second.then(|| client.session.second());
             while let Some(event) = client.session.poll_event() {
-                match event {
-                    Event::Answer { action, answer } => _ = client.answers.insert(action, answer),
-                    Event::Waiting(is_waiting) => client.is_waiting = is_waiting,
-                    _ => {}
+                if let Event::Answer { action, answer } = event {
+                    client.answers.insert(action, answer);
                 }
             }
             if client.session.closed().is_some() {

@@ -3,6 +3,8 @@
 mod storm;
 mod workload;
 
+pub use storm::Storm;
+
 use crate::{Cluster, Options};
 use everzone_sandbox::{Config, Sandbox, Terrain};
 use fastrand::Rng;
@@ -10,7 +12,6 @@ use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind},
 };
-use storm::Storm;
 use workload::Workload;
 
 /// Each round is a storm of faults, then a calm in which the cluster must converge.

@@ -51,7 +51,7 @@ impl Cluster {
     fn check_answered(&self, player: Player) -> Result<(), String> {
         let session = self.session(player);
         ensure(session.is_playing(), || format!("{player:?} is not playing"))?;
-        ensure(!self.clients[player.0].is_waiting, || format!("{player:?} waits for a zone"))?;
+        ensure(!session.is_waiting(), || format!("{player:?} waits for a zone"))?;
         ensure(session.unanswered() == 0, || format!("{player:?} has unanswered actions"))
     }
 

@@ -26,7 +26,8 @@ enum Repair {
     Hasten(ZoneId),
 }
 
-pub(super) struct Storm {
+/// Random faults, for any game. [`Cluster::heal`] ends those that are still in force.
+pub struct Storm {
     /// A storm has only some kinds, so that the common ones do not hide the rest.
     kinds: Vec<Fault>,
     /// One call in this many brings a fault.
@@ -42,7 +43,7 @@ impl Storm {
         Self { kinds, rarity: pick(random, &[10, 30, 100]), repairs: Vec::new() }
     }
 
-    /// Returns the number of faults that it brought.
+    /// Call it every few milliseconds. Returns the number of faults that it brought.
     pub fn blow(&mut self, cluster: &mut Cluster, random: &mut Rng) -> u64 {
         let now_ms = cluster.now_ms();
         for (_, repair) in self.repairs.extract_if(.., |(due_ms, _)| *due_ms <= now_ms) {

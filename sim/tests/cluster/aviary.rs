@@ -33,6 +33,8 @@ pub enum Deed {
     Shadow([f64; 3]),
     Litter([f64; 3]),
     Call(EntityId),
+    Remove(EntityId),
+    Throw(EntityId, [f64; 3]),
     Build(BlockPos, Name),
     /// Looks in a later unit, which cannot follow its target.
     Look(BlockPos),
@@ -54,7 +56,12 @@ fn fly(unit: &mut Unit, id: EntityId) -> Outcome {
         }
     }
     unit.set(id, VELOCITY, &velocity)?;
-    unit.move_to(id, from + DVec3::from(velocity), Rotation::default())
+    let flap = DVec3::Y * (unit.time() % 7) as f64;
+    let turn = Rotation::from_degrees([from.x * 9.0, 0.0, 0.0])?;
+    if unit.entity(id)?.bones > 0 {
+        unit.pose(id, (unit.time() % 55) as u8, flap, turn)?;
+    }
+    unit.move_to(id, from + DVec3::from(velocity), turn)
 }
 
 impl Game for Aviary {
@@ -94,6 +101,8 @@ impl Game for Aviary {
             Deed::Litter(at) => Spawn::new(Name::new("litter"), at),
             Deed::Aim(velocity) => return unit.set(player, VELOCITY, &velocity),
             Deed::Call(id) => return unit.send(id, 0, &None::<BlockPos>),
+            Deed::Remove(id) => return unit.despawn(id),
+            Deed::Throw(id, to) => return unit.teleport(id, to.into()),
             Deed::Build(at, block) => return unit.set_block(at, block),
             Deed::Look(at) => return unit.send(player, 0, &Some(at)),
         };
@@ -119,10 +128,11 @@ impl Game for Aviary {
 }
 
 pub fn aviary() -> Cluster {
-    Cluster::new::<Aviary>(
-        (),
-        Options { static_entities: 0, logout_grace_s: 0, ..Options::default() },
-    )
+    aviary_with(Options { static_entities: 0, logout_grace_s: 0, ..Options::default() })
+}
+
+pub fn aviary_with(options: Options) -> Cluster {
+    Cluster::new::<Aviary>((), options)
 }
 
 /// Does a deed that spawns something, and returns its id.

@@ -182,3 +182,21 @@ fn a_teleport_that_is_committed_but_never_heard_of_still_arrives() {
     cluster.settle();
     assert_eq!(cluster.avatar(ada).transform.position, far);
 }
+
+#[test]
+fn a_pickup_does_not_chase_a_pile_whose_departure_was_seen_but_not_its_end() {
+    let cluster = &mut sandbox();
+    let (ada, bob) = (cluster.join("ada"), cluster.join("bob"));
+    let (pickup, adas) = (|count| Action::Pickup { item: GOLD, count }, [62.0, 1.0, 64.5]);
+    cluster.give(bob, GOLD, 3);
+    for at in [[62.0, 1.0, 71.0], [66.0, 1.0, 62.0], [62.0, 1.0, 62.0]] {
+        drop_gold(cluster, bob, at, 1);
+    }
+    cluster.teleport(ada, adas);
+    cluster.settle();
+
+    // Bob's pickup carries the pile nearest to Ada to a zone that hers cannot hear.
+    cluster.partition(cluster.zone_of(ada), sides(cluster)[1]);
+    cluster.act(bob, pickup(2)).unwrap();
+    cluster.act(ada, pickup(1)).unwrap();
+}

@@ -128,3 +128,14 @@ fn a_teleport_outside_the_world_is_refused_and_changes_nothing() {
         assert_eq!(cluster.avatar(ada).position(), WEST.into());
     }
 }
+
+#[test]
+fn a_session_that_was_told_to_wait_stops_waiting_on_its_next_welcome() {
+    let cluster = &mut sandbox();
+    let ada = join_at(cluster, "ada", WEST);
+    cluster.partition(GatewayId(0), cluster.zone_of(ada));
+    cluster.run_until(|it| it.session(ada).is_waiting());
+    cluster.reconnect(ada, GatewayId(1));
+    cluster.run_until(|it| it.session(ada).is_playing());
+    assert!(!cluster.session(ada).is_waiting());
+}

@@ -84,3 +84,18 @@ fn a_player_who_arrives_in_a_full_zone_waits_and_then_plays_on() {
     cluster.leave(bob);
     cluster.wait_for(ada, build).unwrap();
 }
+
+#[test]
+fn of_two_players_who_reach_the_last_slots_together_one_crosses_and_one_can_turn_back() {
+    let cluster = &mut sandbox();
+    let players = ["ada", "bob"].map(|name| join_at(cluster, name, WEST));
+    let [west, east] = sides(cluster);
+    cluster.restart_with_slots(east, Slots { total: 60, for_players: 0 });
+    cluster.run_ticks(5);
+    players.into_iter().for_each(|player| cluster.input(player, Input { walk: [1.0, 0.0] }));
+    cluster.run_ticks(100);
+    let left: Vec<_> = players.into_iter().filter(|&it| cluster.zone_of(it) == west).collect();
+    assert_eq!(left.len(), 1);
+    cluster.input(left[0], Input { walk: [-1.0, 0.0] });
+    cluster.run_until(|it| it.avatar(left[0]).position().x < 60.0);
+}
