@@ -115,8 +115,7 @@ impl Config {
         within("zones.count", zones.count, 1..=(world.size / chunk).pow(2).min(256))?;
         within("zones.slots", zones.slots, 1..=4_000_000)?;
         within("zones.player_slots", zones.player_slots.unwrap_or(0), 0..=zones.slots)?;
-        // With none, a player would be logged out between a crossing and their gateway following.
-        within("zones.logout_grace_s", zones.logout_grace_s, 1..=3600)?;
+        within("zones.logout_grace_s", zones.logout_grace_s, 0..=3600)?;
         has_port("gateway.listen", &gateway.listen)?;
         within("gateway.view_distance", gateway.view_distance, chunk..=256)?;
         within("gateway.threads", gateway.threads, 1..=64)?;

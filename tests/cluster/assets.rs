@@ -80,7 +80,7 @@ fn a_zone_full_of_litter_refuses_more_and_still_admits_players() {
 
 #[test]
 fn a_zone_with_no_room_for_a_whole_body_turns_the_player_away() {
-    let cluster = Cluster::up("zones.count = 1\nzones.slots = 111\nzones.logout_grace_s = 1");
+    let cluster = Cluster::up("zones.count = 1\nzones.slots = 111\nzones.logout_grace_s = 0");
     let ada = Player::join(&cluster, "ada");
     let join = json!({"type": "join", "name": "bob", "claim": "c".repeat(32)});
     Player::opening(&cluster, join.clone()).expect_close("full");

@@ -172,7 +172,7 @@ fn cheating_is_refused_and_changes_nothing() {
 
 #[test]
 fn a_client_that_stops_reading_is_closed_while_others_are_served() {
-    let cluster = Cluster::up("world.static_entities = 20000\nzones.logout_grace_s = 1");
+    let cluster = Cluster::up("world.static_entities = 20000\nzones.logout_grace_s = 0");
     let mut ada = cluster.player_at("ada", MIDDLES[0]);
     let mut deaf = Player::join(&cluster, "deaf");
     // Each teleport sends a whole view, of some hundreds of kilobytes.

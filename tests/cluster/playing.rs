@@ -106,7 +106,7 @@ fn a_join_that_is_refused_says_why_and_leaves_the_owner_playing() {
 
 #[test]
 fn a_player_who_leaves_is_saved_with_their_items_and_takes_no_slot() {
-    let cluster = Cluster::up("zones.logout_grace_s = 1");
+    let cluster = Cluster::up("zones.logout_grace_s = 0");
     let mut ada = cluster.player_at("ada", MIDDLES[2]);
     cluster.give("ada", "gem", 2);
     ada.socket.close(None).unwrap();
