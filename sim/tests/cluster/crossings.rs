@@ -189,7 +189,7 @@ fn a_pickup_does_not_chase_a_pile_whose_departure_was_seen_but_not_its_end() {
     let (ada, bob) = (cluster.join("ada"), cluster.join("bob"));
     let (pickup, adas) = (|count| Action::Pickup { item: GOLD, count }, [62.0, 1.0, 64.5]);
     cluster.give(bob, GOLD, 3);
-    for at in [[62.0, 1.0, 71.0], [66.0, 1.0, 62.0], [62.0, 1.0, 62.0]] {
+    for at in [[62.0, 1.0, 71.0], [69.0, 1.0, 62.0], [62.0, 1.0, 62.0]] {
         drop_gold(cluster, bob, at, 1);
     }
     cluster.teleport(ada, adas);
