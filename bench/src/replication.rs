@@ -1,7 +1,7 @@
 //! `crowd` and `sparse`: a real zone, journal and gateway on one thread, with no sockets.
 //!
 //! Timed: the game, the log, the journal, encoding, fan-out and WebSocket framing.
-//! Not timed: the clients, which apply every tick and must end equal to the world.
+//! Not timed: the clients, which catch up each second and must end equal to the world.
 
 use crate::{
     herd::Herd,
@@ -154,18 +154,19 @@ impl Server {
 }
 
 struct Viewers {
+    /// What each has been sent and has not yet read, as a socket would hold it.
+    sockets: Vec<BytesMut>,
     replicas: Vec<Replica>,
     bytes: usize,
     updates: usize,
 }
 
 impl Viewers {
-    fn read(&mut self, writes: &mut Vec<(SocketId, Bytes)>) -> Result<()> {
-        for (socket, bytes) in writes.drain(..) {
-            self.bytes += bytes.len();
-            let mut frames = BytesMut::from(&bytes[..]);
+    fn read(&mut self) -> Result<()> {
+        for (frames, replica) in self.sockets.iter_mut().zip(&mut self.replicas) {
+            self.bytes += frames.len();
             while let Some((_, OpCode::Binary, Some(payload))) =
-                Parser::parse(&mut frames, false, 1 << 30)?
+                Parser::parse(frames, false, 1 << 30)?
             {
                 let message = Encoding::Cbor.decode(&payload).map_err(anyhow::Error::msg)?;
                 if let ServerMessage::Motion { data } = &message {
@@ -173,7 +174,7 @@ impl Viewers {
                     motion::take_unsigned(&mut sections)?;
                     motion::read_sections(sections, |_| self.updates += 1)?;
                 }
-                self.replicas[socket.0 as usize].apply(&message)?;
+                replica.apply(&message)?;
             }
         }
         Ok(())
@@ -227,15 +228,18 @@ fn measure(work: &Work) -> Result<Measured> {
     let folder = tempfile::tempdir()?;
     let mut server = start(work, folder.path())?;
     let replicas = vec![Replica::default(); work.viewers as usize];
-    let mut viewers = Viewers { replicas, bytes: 0, updates: 0 };
+    let mut viewers = Viewers { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 };
     let mut second = |viewers: &mut Viewers| -> Result<f64> {
         let mut cpu_us = 0.0;
         for _ in 0..20 {
             let began = ProcessTime::now();
             server.tick()?;
             cpu_us += began.elapsed().as_secs_f64() * 1e6 / 20.0;
-            viewers.read(&mut server.writes)?;
+            for (socket, bytes) in server.writes.drain(..) {
+                viewers.sockets[socket.0 as usize].extend_from_slice(&bytes);
+            }
         }
+        viewers.read()?;
         Ok(cpu_us)
     };
     second(&mut viewers)?;
