@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use everzone_world::{
     Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap,
-    limits::{CHUNK_M, WORLD_M},
+    limits::{BONES, CHUNK_M, WORLD_M},
 };
 use serde::Deserialize;
 use std::{fmt::Display, fs, ops::RangeInclusive, path::Path, sync::Arc};
 
 const DEFAULT_FILE: &str = "cluster.toml";
+const HUMANOID_SLOTS: u32 = 1 + BONES as u32;
 const FIRST_ZONE_PORT: u32 = 7100;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -40,7 +41,7 @@ impl Default for World {
 pub struct Zones {
     pub count: u32,
     pub slots: u32,
-    /// A quarter of `slots` by default.
+    /// By default a quarter of `slots`.
     pub player_slots: Option<u32>,
     pub logout_grace_s: u64,
     pub addresses: Option<Vec<String>>,
@@ -148,6 +149,8 @@ impl Config {
 
     pub fn plan(&self, zone: ZoneId) -> Plan {
         let Zones { slots, player_slots, .. } = self.zones;
+        // At least one humanoid, unless that would be most of the zone.
+        let for_players = player_slots.unwrap_or((slots / 4).max(HUMANOID_SLOTS.min(slots / 2)));
         Plan {
             rules: self.rules.clone(),
             zone,
@@ -155,7 +158,7 @@ impl Config {
             seed: self.world.seed,
             tick_hz: self.world.tick_hz,
             static_entities: self.world.static_entities,
-            slots: Slots { total: slots, for_players: player_slots.unwrap_or(slots / 4) },
+            slots: Slots { total: slots, for_players },
         }
     }
 

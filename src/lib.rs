@@ -8,6 +8,10 @@ mod health;
 mod processes;
 mod secrets;
 
+/// Messages are made on one thread and freed on another, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pub use cli::main;
 pub use everzone_client as client;
 pub use everzone_world::{

@@ -10,9 +10,9 @@ use everzone_world::{Author, Filter, World};
 use rusqlite::Connection;
 use std::{collections::BTreeSet, time::Instant};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 /// Enough for many snapshots, sealed segments and folded regions to count.
-const EDITS: u64 = 3_000_000;
+const EDITS: u64 = 2_000_000;
 const BASELINE_EDITS: u64 = 50_000;
 
 type Edit = fn(&mut Editor, u64) -> Result<()>;

@@ -25,7 +25,7 @@ use std::{process::Command, sync::Arc};
 
 const ZONE: ZoneId = ZoneId(0);
 const LINK: LinkId = LinkId(0);
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 const SECONDS: usize = 10;
 const PEER_TICKS: usize = 30;
 
@@ -228,7 +228,8 @@ fn measure(work: &Work) -> Result<Measured> {
     let folder = tempfile::tempdir()?;
     let mut server = start(work, folder.path())?;
     let replicas = vec![Replica::default(); work.viewers as usize];
-    let mut viewers = Viewers { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 };
+    let mut viewers =
+        Viewers { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 };
     let mut second = |viewers: &mut Viewers| -> Result<f64> {
         let mut cpu_us = 0.0;
         for _ in 0..20 {

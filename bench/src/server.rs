@@ -9,10 +9,11 @@ use std::{
     process::{Child, ChildStdout, Command, Stdio},
 };
 
-/// Builds the shipped binary, and says where it is.
+/// Builds the shipped binary, and says where it is. With this package beside it, the
+/// dependencies keep the features that they were just built with.
 pub fn everzone() -> Result<PathBuf> {
     let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--release", "--quiet", "--package", "everzone"]);
+    build.args(["build", "--release", "--quiet", "-p", "everzone", "-p", "everzone-bench"]);
     ensure!(build.current_dir(env!("CARGO_MANIFEST_DIR")).status()?.success(), "the build failed");
     Ok(std::env::current_exe()?.with_file_name("everzone"))
 }

@@ -34,7 +34,11 @@ struct Queued {
 }
 
 fn bytes(act: &Act) -> usize {
-    if let Act::Game(json) = act { json.len() } else { 0 }
+    match act {
+        Act::Game(json) => json.len(),
+        Act::Refuse(reason) => reason.len(),
+        Act::InstanceAsset { .. } => 0,
+    }
 }
 
 #[derive(Default)]

@@ -55,7 +55,7 @@ impl Cluster {
                 Ok(Reply::Unavailable(why)) => format!("zone {zone} cannot do that now: {why}"),
                 Ok(reply) => return Ok(reply),
                 Err(Unreachable::Lost) if !repeatable => {
-                    return Err(Problem::unavailable(format!(
+                    return Err(Problem::in_doubt(format!(
                         "zone {zone} went away before answering, so this may or may not have been done"
                     )));
                 }

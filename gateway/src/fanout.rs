@@ -10,6 +10,8 @@ use everzone_protocol::{Piece, link::Frame, play::ServerMessage};
 use everzone_world::{ChunkPos, ZoneId};
 use slab::Slab;
 
+const SHORT_SECTION: usize = 64;
+
 #[inline]
 fn listed<'a>(
     sessions: &'a mut Slab<Session>,
@@ -60,8 +62,15 @@ impl Gateway {
             (&mut self.zones[zone.index()], &mut self.sessions, &mut self.unflushed);
         link.reported = true;
         link.watchers.deliver(&frame, |piece, seats| match piece {
+            // Most sections are short, and a copy of fixed length is one move rather than a call.
+            Piece::Motion(section) if section.len() <= SHORT_SECTION => {
+                let (mut padded, len) = ([0; SHORT_SECTION], section.len());
+                padded[..len].copy_from_slice(section);
+                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(&padded, len));
+            }
             Piece::Motion(section) => {
-                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(section));
+                let len = section.len();
+                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(section, len));
             }
             Piece::Changes(message) => {
                 let message = &mut Relayed::new(message);

@@ -70,9 +70,12 @@ impl Outgoing {
         frame(&mut self.changes, self.encoding, message.encoded(self.encoding));
     }
 
-    #[inline]
-    pub fn motion(&mut self, section: &[u8]) {
+    /// Appends the first `len` bytes.
+    #[inline(always)]
+    pub fn motion(&mut self, section: &[u8], len: usize) {
+        let end = self.motion.len() + len;
         self.motion.extend_from_slice(section);
+        self.motion.truncate(end);
     }
 
     pub fn input_applied(&mut self, seq: u32) {

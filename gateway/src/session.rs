@@ -234,9 +234,7 @@ impl Gateway {
                 self.set_waiting(seat, false);
             }
             PlayerNews::Moved(to) => self.follow(seat, to),
-            PlayerNews::Full if self.sessions[seat].welcome.is_some() => {
-                self.dismiss(seat, "the player's part of the world is full; try again later", true);
-            }
+            // Closing instead would cost a new guest their name, for they have no token yet.
             PlayerNews::Full => self.set_waiting(seat, true),
             PlayerNews::Replaced => {
                 self.dismiss(seat, "the player has joined from elsewhere", false)

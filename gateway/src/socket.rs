@@ -32,6 +32,9 @@ use std::{
 use tokio::sync::mpsc;
 use tokio_util::codec::Decoder;
 
+/// A connection's buffer grows to the longest piece that it is given, and never shrinks.
+pub(crate) const PIECE_BYTES: usize = 16 << 10;
+
 /// The gateway's end of a socket. Dropping it closes the socket once all is written.
 pub(crate) struct Outlet {
     writes: mpsc::UnboundedSender<Bytes>,
@@ -57,6 +60,8 @@ struct Pump {
     /// The start of a message that comes in several frames.
     partial: Option<(Encoding, BytesMut)>,
     writes: mpsc::UnboundedReceiver<Bytes>,
+    /// The rest of a long write.
+    writing: Bytes,
     unread: Arc<AtomicUsize>,
 }
 
@@ -132,8 +137,16 @@ impl Stream for Pump {
 
     fn poll_next(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<Option<Self::Item>> {
         self.read(task);
-        let bytes = ready!(self.writes.poll_recv(task));
-        Poll::Ready(bytes.inspect(|bytes| _ = self.unread.fetch_sub(bytes.len(), Relaxed)).map(Ok))
+        if self.writing.is_empty() {
+            let Some(bytes) = ready!(self.writes.poll_recv(task)) else { return Poll::Ready(None) };
+            self.writing = bytes;
+        }
+        let piece = match self.writing.len() > PIECE_BYTES {
+            true => self.writing.split_to(PIECE_BYTES),
+            false => std::mem::take(&mut self.writing),
+        };
+        self.unread.fetch_sub(piece.len(), Relaxed);
+        Poll::Ready(Some(Ok(piece)))
     }
 }
 
@@ -175,6 +188,16 @@ pub(crate) async fn play(
     gateway.do_send(Event::Opened(socket, encoding.unwrap_or(Encoding::Json), outlet));
     let (payload, received) = (Some(payload), BytesMut::new());
     let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
-    let pump = Pump { socket, gateway, payload, received, codec, partial: None, writes, unread };
+    let pump = Pump {
+        socket,
+        gateway,
+        payload,
+        received,
+        codec,
+        partial: None,
+        writes,
+        writing: Bytes::new(),
+        unread,
+    };
     Ok(HttpResponse::from(response.finish()).set_body(BodyStream::new(pump)).map_into_boxed_body())
 }

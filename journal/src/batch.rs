@@ -19,6 +19,8 @@ pub struct Clock {
     pub mutation_seq: u64,
     /// The last of them that the snapshot holds.
     pub snapshot_seq: u64,
+    /// Rows in history's tail, which holds the newest blocks, for the same reason.
+    pub tail_rows: usize,
     pub restarts: u64,
     /// A zone has started, and has not yet stopped cleanly.
     pub running: bool,

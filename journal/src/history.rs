@@ -145,6 +145,10 @@ impl History {
         self.mark(&record, start, self.records.len());
     }
 
+    pub fn tail_rows(&self) -> usize {
+        self.rows.len()
+    }
+
     pub fn is_full(&self) -> bool {
         self.marks.len() >= SEGMENT_EDITS || self.records.len() >= SEGMENT_BYTES
     }

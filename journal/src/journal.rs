@@ -106,6 +106,9 @@ pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered
     let mut chunks = Chunks::default();
     let set_block = |at, block| chunks.set_block(at, block);
     let history = History::recover(db, plan.map.clone(), plan.tick_hz, set_block)?;
+    if history.tail_rows() != clock.tail_rows {
+        return Err(Problem::Damaged("the last rows of history_tail are missing".into()));
+    }
     Ok((Caches { history, chunks }, Recovered { clock, stored, rows }))
 }
 
@@ -195,6 +198,7 @@ impl Journal {
         }
         if let Some(clock) = clock {
             self.caches.history.write_tail(&self.db)?;
+            let clock = Clock { tail_rows: self.caches.history.tail_rows(), ..clock };
             self.db.prepare_cached("UPDATE clock SET body = ?")?.execute([CLOCK.pack(&clock)])?;
             done.push(Done::Durable(self.batches));
         }

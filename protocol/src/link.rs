@@ -1,7 +1,7 @@
 //! The messages between a zone and whoever has called it: a gateway, or another zone.
 
 use crate::request::{Reply, Request};
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use everzone_world::{AssetId, Blame, ChunkPos, Entity, EntityId, Position, Task, Tick, ZoneId};
 use serde::{Deserialize, Serialize};
 
@@ -166,21 +166,23 @@ pub struct Frame {
     pub room: [u32; 2],
     /// `Watch` requests that the zone had received on this link.
     pub watch_requests: u64,
-    pub cells: Vec<CellUpdate>,
+    pub changes: Vec<CellChanges>,
+    /// Sections of packed motion, end to end, each for the entities that began the tick in one cell.
+    pub motion: BytesMut,
+    /// Each section's cell and length.
+    pub sections: Vec<(ChunkPos, u32)>,
     /// Cells that were asked for, each as the CBOR messages that replace it.
     pub wholes: Vec<(ChunkPos, Vec<Bytes>)>,
     pub players: Vec<(SocketId, PlayerNews)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CellUpdate {
+pub struct CellChanges {
     pub cell: ChunkPos,
-    /// A CBOR `changes` message, or nothing.
-    pub changes: Bytes,
-    /// A section for the entities that began the tick here, or nothing.
-    pub motion: Bytes,
-    /// For each entity that moved in: the cell it came from, and a message that enters it.
-    pub arrivals: Vec<(ChunkPos, Bytes)>,
+    /// A CBOR `changes` message.
+    pub message: Bytes,
+    /// Set if it only enters an entity that moved in from this other cell.
+    pub from: Option<ChunkPos>,
 }
 
 /// The stream that only a player's own socket is sent.

@@ -23,13 +23,15 @@ fn put_unsigned(out: &mut Vec<u8>, mut value: u32) {
     out.push(value as u8);
 }
 
-/// One record, built on the stack.
-struct Record {
-    bytes: [u8; 40],
+const RECORD_BYTES: usize = 32;
+
+/// One record, built in place.
+struct Record<'a> {
+    bytes: &'a mut [u8; RECORD_BYTES],
     len: usize,
 }
 
-impl Record {
+impl Record<'_> {
     /// Appends nothing unless `keep`. One and two bytes are equally likely, so it does not branch.
     #[inline(always)]
     fn put(&mut self, value: i32, keep: bool) {
@@ -56,7 +58,11 @@ impl Section {
     /// Records a move of the entity in `slot`, or of one of its bones, unless nothing changed.
     #[inline]
     pub fn push(&mut self, slot: Slot, bone: Option<u8>, before: &Transform, after: &Transform) {
-        let mut record = Record { bytes: [0; 40], len: 1 };
+        // Room for the longest record is made first, and what is not used is given back.
+        let start = self.records.len();
+        self.records.extend_from_slice(&[0; RECORD_BYTES]);
+        let bytes = self.records.last_chunk_mut().expect("just added");
+        let mut record = Record { bytes, len: 1 };
         record.put(slot.wrapping_sub(self.previous) as i32, true);
         let mut mask = 0;
         if let Some(bone) = bone {
@@ -75,12 +81,11 @@ impl Section {
             record.put(delta, delta != 0);
             mask |= u8::from(delta != 0) << (3 + axis);
         }
-        if mask & !BONE != 0 {
-            record.bytes[0] = mask;
-            // A copy of fixed length is a few moves; one of any length is a call.
-            let end = self.records.len() + record.len;
-            self.records.extend_from_slice(&record.bytes);
-            self.records.truncate(end);
+        let moved = mask & !BONE != 0;
+        record.bytes[0] = mask;
+        let end = if moved { start + record.len } else { start };
+        self.records.truncate(end);
+        if moved {
             self.previous = slot;
         }
     }

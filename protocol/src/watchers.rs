@@ -12,7 +12,7 @@ pub enum Piece<'a> {
     /// A CBOR message.
     Changes(&'a Bytes),
     /// A section of packed motion.
-    Motion(&'a Bytes),
+    Motion(&'a [u8]),
     /// A CBOR message that replaces a cell, as of the end of the tick.
     Whole(&'a Bytes),
 }
@@ -105,21 +105,17 @@ impl<V: Copy + Ord> Watchers<V> {
             None => &[],
         };
         let mut strangers = Vec::new();
-        for update in &frame.cells {
-            let viewers = live(update.cell);
-            if !update.changes.is_empty() {
-                send(Piece::Changes(&update.changes), viewers);
-            }
+        for changes in &frame.changes {
             // Those who hold the cell that an entity came from follow it in that cell's motion.
-            for (from, enter) in &update.arrivals {
-                let known = live(*from);
-                strangers.clear();
-                strangers.extend(viewers.iter().filter(|v| known.binary_search(v).is_err()));
-                send(Piece::Changes(enter), &strangers);
-            }
+            let known = changes.from.map_or(&[][..], live);
+            strangers.clear();
+            strangers.extend(live(changes.cell).iter().filter(|v| known.binary_search(v).is_err()));
+            send(Piece::Changes(&changes.message), &strangers);
         }
-        for update in frame.cells.iter().filter(|update| !update.motion.is_empty()) {
-            send(Piece::Motion(&update.motion), live(update.cell));
+        let mut motion = &frame.motion[..];
+        for &(cell, len) in &frame.sections {
+            let Some(section) = motion.split_off(..len as usize) else { break };
+            send(Piece::Motion(section), live(cell));
         }
         for (cell, messages) in &frame.wholes {
             let watched = self.cells.get_mut(cell);

@@ -79,13 +79,12 @@ fn a_zone_full_of_litter_refuses_more_and_still_admits_players() {
 }
 
 #[test]
-fn a_zone_with_no_room_for_a_whole_body_turns_the_player_away() {
+fn a_new_guest_waits_for_room_for_a_whole_body_and_keeps_their_name() {
     let cluster = Cluster::up("zones.count = 1\nzones.slots = 111\nzones.logout_grace_s = 0");
     let ada = Player::join(&cluster, "ada");
-    let join = json!({"type": "join", "name": "bob", "claim": "c".repeat(32)});
-    Player::opening(&cluster, join.clone()).expect_close("full");
+    let mut bob = Player::opening(&cluster, json!({"type": "join", "name": "bob"}));
+    bob.see("the notice", |bob| bob.waiting);
     assert_eq!(cluster.figures("dynamic_entities"), [56]);
     drop(ada);
-    wait_until("the logout", || cluster.figures("dynamic_entities") == [0]);
-    Player::opening(&cluster, join).welcomed();
+    assert_eq!(bob.welcomed().welcome["player"], "bob");
 }

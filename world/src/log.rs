@@ -238,7 +238,7 @@ impl Log {
         size_of_val(&self.entries[..]) + size_of_val(&self.spans[..]) + boxed.sum::<usize>()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, entry: Entry) {
         if !matches!(
             entry,

@@ -128,8 +128,7 @@ impl World {
         let rules = self.plan.rules.clone();
         let store = &self.store;
         self.strikes.retain(|id, _| store.active.contains_key(id));
-        let active: Vec<_> = store.active.iter().map(|(&id, &slot)| (id, slot)).collect();
-        for (id, slot) in active {
+        for &(id, slot) in &*self.store.roll() {
             let strikes = self.strikes.get(&id).copied().unwrap_or(0);
             let entity = self.store.at(slot).filter(|it| it.id == id && strikes < STRIKES);
             let Some(blame) = entity.map(|entity| entity.origin.by(UPDATE)) else { continue };

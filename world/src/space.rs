@@ -38,7 +38,7 @@ impl Position {
 
     #[inline]
     pub fn block(self) -> BlockPos {
-        BlockPos(self.0.map(|unit| unit.div_euclid(Self::PER_METRE)))
+        BlockPos(self.0.map(|unit| unit >> Self::PER_METRE.ilog2()))
     }
 
     #[inline]
@@ -116,7 +116,7 @@ pub struct BlockPos(pub [i32; 3]);
 impl BlockPos {
     #[inline]
     pub fn chunk(self) -> ChunkPos {
-        ChunkPos([self.0[0].div_euclid(CHUNK_M), self.0[2].div_euclid(CHUNK_M)])
+        ChunkPos([self.0[0] >> CHUNK_M.ilog2(), self.0[2] >> CHUNK_M.ilog2()])
     }
 
     pub fn centre(self) -> DVec3 {

@@ -2,7 +2,10 @@
 
 use crate::{ChunkPos, Entity, EntityId, Transform, ZoneId, ZoneMap};
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 /// A live entity's place in its zone. It is reused, so it is never part of the state.
 pub type Slot = u32;
@@ -32,6 +35,8 @@ pub(crate) struct Store {
     pub saved: BTreeMap<EntityId, Entity>,
     pub dynamic: BTreeMap<EntityId, Slot>,
     pub active: BTreeMap<EntityId, Slot>,
+    /// `active` as a list, until it changes.
+    roll: Option<Arc<[(EntityId, Slot)]>>,
     /// Entities, live or saved, that are past the margin and due to cross.
     pub strays: BTreeSet<EntityId>,
     pub statics: u32,
@@ -51,6 +56,7 @@ impl Store {
             saved: BTreeMap::new(),
             dynamic: BTreeMap::new(),
             active: BTreeMap::new(),
+            roll: None,
             strays: BTreeSet::new(),
             statics: 0,
             taken: [0; 2],
@@ -83,6 +89,12 @@ impl Store {
             None => self.saved.get_mut(&id),
         };
         entity.expect("the log names only entities that are here")
+    }
+
+    /// The active entities as they are now, in id order.
+    pub fn roll(&mut self) -> Arc<[(EntityId, Slot)]> {
+        let list = || self.active.iter().map(|(&id, &slot)| (id, slot)).collect();
+        self.roll.get_or_insert_with(list).clone()
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Entity> {
@@ -127,6 +139,7 @@ impl Store {
         }
         if entity.active {
             self.active.insert(id, slot);
+            self.roll = None;
         }
         let abroad = self.place(id, entity.transform);
         self.slots[slot as usize] = Some(Live { entity, abroad });
@@ -142,7 +155,9 @@ impl Store {
         } else {
             self.statics -= 1;
         }
-        self.active.remove(&id);
+        if self.active.remove(&id).is_some() {
+            self.roll = None;
+        }
         self.strays.remove(&id);
     }
 
@@ -173,7 +188,7 @@ impl Store {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_transform(&mut self, id: EntityId, slot: Option<Slot>, to: Transform) {
         let Some(slot) = slot else {
             self.any_mut(id).transform = to;

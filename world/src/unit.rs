@@ -95,7 +95,7 @@ impl<'w> Unit<'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(&mut self) -> Outcome {
         if let Some(fault) = self.interruption.get() {
             return Err(fault.clone());

@@ -8,23 +8,24 @@ use crate::{
 };
 use bytes::Bytes;
 use everzone_protocol::{
-    link::{CellUpdate, Frame},
+    link::{CellChanges, Frame},
     motion::Section,
     play::{Encoding, ServerMessage},
     view::{Change, ChunkView, EntityView},
 };
 use everzone_world::{ChunkPos, EntityId, Tick, Transform, World};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 struct Watched {
-    links: Vec<LinkId>,
+    links: SmallVec<[LinkId; 2]>,
     /// It is listed as changed in this tick.
     listed: bool,
     changes: Vec<Change>,
     motion: Section,
-    arrivals: Vec<(ChunkPos, Bytes)>,
+    encoded: Vec<CellChanges>,
     /// Its `chunk` message, until a block or static entity changes.
     scenery: Option<Bytes>,
 }
@@ -49,7 +50,7 @@ impl Cells {
 
     fn leave(&mut self, cell: ChunkPos, link: LinkId) {
         let Some(watched) = self.watched.get_mut(&cell) else { return };
-        watched.links.retain(|&other| other != link);
+        watched.links.retain(|other| *other != link);
         if watched.links.is_empty() {
             self.watched.remove(&cell);
         }
@@ -122,33 +123,26 @@ impl Replication {
 
     fn add_updates(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) {
         let (zone, Cells { watched, changed }) = (world.plan().zone, &mut self.cells);
-        // All cells' motion shares one allocation.
-        let (mut motion, mut ends) = (Vec::new(), Vec::with_capacity(changed.len()));
-        for cell in &*changed {
-            watched
-                .get_mut(cell)
-                .expect("changed cells are watched")
-                .motion
-                .finish(zone, &mut motion);
-            ends.push(motion.len());
-        }
-        let (motion, mut start) = (Bytes::from(motion), 0);
-        for (cell, end) in changed.drain(..).zip(ends) {
+        let mut section = Vec::new();
+        for cell in changed.drain(..) {
             let watched = watched.get_mut(&cell).expect("changed cells are watched");
             watched.listed = false;
-            let update = CellUpdate {
-                cell,
-                changes: match std::mem::take(&mut watched.changes) {
-                    changes if changes.is_empty() => Bytes::new(),
-                    changes => cbor(&ServerMessage::Changes { zone, cell, changes }),
-                },
-                motion: motion.slice(std::mem::replace(&mut start, end)..end),
-                arrivals: std::mem::take(&mut watched.arrivals),
-            };
-            let copies = std::iter::repeat_n(update, watched.links.len());
-            for (link, update) in watched.links.iter().zip(copies) {
-                frames.entry(*link).or_default().cells.push(update);
+            section.clear();
+            watched.motion.finish(zone, &mut section);
+            if !watched.changes.is_empty() {
+                let changes = std::mem::take(&mut watched.changes);
+                let message = cbor(&ServerMessage::Changes { zone, cell, changes });
+                watched.encoded.push(CellChanges { cell, message, from: None });
             }
+            for link in &watched.links {
+                let frame = frames.get_mut(link).expect("each link that watches has a frame");
+                frame.changes.extend(watched.encoded.iter().cloned());
+                if !section.is_empty() {
+                    frame.motion.extend_from_slice(&section);
+                    frame.sections.push((cell, section.len() as u32));
+                }
+            }
+            watched.encoded.clear();
         }
     }
 

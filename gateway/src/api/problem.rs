@@ -61,6 +61,11 @@ impl Problem {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, detail)
     }
 
+    /// Not a 5xx, which clients retry by themselves: that could do a write twice.
+    pub fn in_doubt(detail: String) -> Self {
+        Self::new(StatusCode::CONFLICT, detail)
+    }
+
     pub fn unexpected(reply: &Reply) -> Self {
         tracing::error!("a zone gave an answer that does not fit the question: {reply:?}");
         Self::new(StatusCode::BAD_GATEWAY, "a zone gave an answer that does not fit the question")

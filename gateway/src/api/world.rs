@@ -120,9 +120,10 @@ pub async fn player(cluster: Data<Cluster>, name: Path<String>) -> Answer {
 async fn order(cluster: &Cluster, name: &str, order: Order) -> Answer {
     let player = find_player(cluster, name).await?;
     match cluster.ask_holder(player, Request::Order { player, operator: OPERATOR, order }).await? {
-        (_, Reply::Done) => describe_player(cluster, player).await.map_err(|problem| {
-            Problem::unavailable(format!("this was done, and must not be repeated, but {problem}"))
-        }),
+        // It is done and durable, so failing to read the player back must not look like an error.
+        (_, Reply::Done) => describe_player(cluster, player)
+            .await
+            .or_else(|problem| Ok(Json(json!({"entity": player, "pending": problem.to_string()})))),
         (_, other) => Err(Problem::unexpected(&other)),
     }
 }

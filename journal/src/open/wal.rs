@@ -20,20 +20,32 @@ pub(super) fn check(db: &Connection, path: &Path) -> Result<()> {
     let accepted: i64 = db.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get(1))?;
     let frame_bytes = FRAME_HEADER_BYTES + page_bytes;
     let frames = file.metadata()?.len().saturating_sub(HEADER_BYTES) / frame_bytes;
-    let mut read = |offset| -> Result<[u8; 24]> {
-        let mut bytes = [0; 24];
+    let mut read = |offset| -> Result<[u8; 32]> {
+        let mut bytes = [0; 32];
         file.seek(SeekFrom::Start(offset))?;
         Ok(file.read_exact(&mut bytes).map(|()| bytes)?)
     };
     let mut dropped = 0;
     for number in accepted.max(0) as u64..frames {
-        let frame = read(HEADER_BYTES + number * frame_bytes)?;
-        // A commit gives the database's size. A salt unlike the header's is from an older WAL.
-        dropped += u32::from(frame[4..8] != [0; 4] && frame[8..16] == read(0)?[16..]);
+        let (header, frame) = (read(0)?, read(HEADER_BYTES + number * frame_bytes)?);
+        // A commit gives the database's size. A salt unlike a sound header's is from an older WAL.
+        let older = is_sound(&header) && frame[8..16] != header[16..24];
+        dropped += u32::from(frame[4..8] != [0; 4] && !older);
     }
     if dropped > 1 {
         let how = format!("its -wal file fails a checksum, with {dropped} commits from there on");
         return Err(Problem::Damaged(how));
     }
     Ok(())
+}
+
+/// Whether the header's last two words are SQLite's checksum of the six before them.
+fn is_sound(header: &[u8; 32]) -> bool {
+    let words: &[[u8; 4]] = header.as_chunks().0;
+    let word = if header[3] & 1 == 1 { u32::from_be_bytes } else { u32::from_le_bytes };
+    let sums = words[..6].chunks(2).fold([0u32; 2], |[a, b], pair| {
+        let a = a.wrapping_add(word(pair[0])).wrapping_add(b);
+        [a, b.wrapping_add(word(pair[1])).wrapping_add(a)]
+    });
+    sums.map(u32::to_be_bytes) == words[6..]
 }

@@ -135,7 +135,7 @@ fn a_wal_may_end_in_a_torn_commit_but_damage_before_that_is_refused() {
     let flip = |at: usize| {
         fs::write(&wal, [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat()).unwrap();
     };
-    for at in [0, 100, whole.len() / 2] {
+    for at in [0, 16, 100, whole.len() / 2] {
         flip(at);
         is_refused(&folder, &plan(), &["damaged", "-wal file", "backup"]);
     }
@@ -151,6 +151,7 @@ fn a_missing_row_is_refused() {
         ("entity_mutations WHERE seq = 2", "mutations stop at 1"),
         ("entity_mutations WHERE seq = 3", "mutations stop at 2"),
         ("history_tail WHERE id = 0", "history_tail"),
+        ("history_tail WHERE id = (SELECT max(id) FROM history_tail)", "last rows of history_tail"),
         ("identity WHERE what = 'world.seed'", "world.seed"),
     ] {
         let delete = |db: &Connection| db.execute_batch(&format!("DELETE FROM {rows}")).unwrap();

@@ -6,21 +6,23 @@ use everzone_world::ChunkPos;
 
 /// Something walks from the west cell to the east one.
 fn frame(watch_requests: u64, wholes: &[ChunkPos]) -> Frame {
-    let (changes, motion, none) = ("changes".into(), "motion".into(), Default::default);
-    let arrivals = vec![(WEST, "arrival".into())];
-    let cells = vec![
-        CellUpdate { cell: WEST, changes, motion, arrivals: vec![] },
-        CellUpdate { cell: EAST, changes: none(), motion: none(), arrivals },
+    let changes = vec![
+        CellChanges { cell: WEST, message: "changes".into(), from: None },
+        CellChanges { cell: EAST, message: "arrival".into(), from: Some(WEST) },
     ];
+    let (motion, sections) = ("motion".into(), vec![(WEST, 6)]);
     let wholes = wholes.iter().map(|&cell| (cell, vec!["whole".into()])).collect();
-    Frame { watch_requests, cells, wholes, ..Frame::default() }
+    Frame { watch_requests, changes, motion, sections, wholes, ..Frame::default() }
 }
 
 /// Each piece that was sent, as `piece:viewer`.
 fn deliver(watchers: &mut Watchers<char>, frame: Frame) -> String {
     let mut sent = Vec::new();
     watchers.deliver(&frame, |piece, viewers| {
-        let (Piece::Changes(bytes) | Piece::Motion(bytes) | Piece::Whole(bytes)) = piece;
+        let bytes: &[u8] = match piece {
+            Piece::Changes(message) | Piece::Whole(message) => message,
+            Piece::Motion(section) => section,
+        };
         sent.extend(viewers.iter().map(|viewer| format!("{}:{viewer}", bytes.escape_ascii())));
     });
     sent.join(" ")

@@ -88,7 +88,8 @@ fn a_dropped_frame_is_caught() {
     cluster.tamper_from_zones(|batch| {
         for message in batch {
             if let FromZone::Frame(frame) = message {
-                frame.cells.clear();
+                frame.changes.clear();
+                frame.sections.clear();
             }
         }
     });

@@ -5,6 +5,7 @@
 
 use super::{Replication, cbor};
 use everzone_protocol::{
+    link::CellChanges,
     play::ServerMessage,
     view::{Change, ContentsView, EntityView, Of, Value},
 };
@@ -95,7 +96,8 @@ impl Replication {
             && let Some(watched) = self.cells.open(cell)
         {
             let (zone, changes) = (world.plan().zone, vec![enter(slot, entity)]);
-            watched.arrivals.push((from, cbor(&ServerMessage::Changes { zone, cell, changes })));
+            let message = cbor(&ServerMessage::Changes { zone, cell, changes });
+            watched.encoded.push(CellChanges { cell, message, from: Some(from) });
         }
         if id.is_static() {
             [from, cell].into_iter().for_each(|cell| self.outdate_scenery(cell));
