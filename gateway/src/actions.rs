@@ -29,6 +29,8 @@ pub(crate) fn read(action: Value) -> Act {
 struct Queued {
     id: u64,
     act: Act,
+    /// What it was charged, whatever it has since been replaced by.
+    bytes: usize,
     /// It, and so everything behind it, waits to hear that this asset exists.
     unchecked: Option<AssetId>,
 }
@@ -61,8 +63,9 @@ impl Actions {
     /// Returns an asset that must be checked before the action can go.
     pub fn push(&mut self, id: u64, act: Act) -> Option<AssetId> {
         let unchecked = if let Act::InstanceAsset { asset, .. } = act { Some(asset) } else { None };
-        self.bytes += bytes(&act);
-        self.queue.push_back(Queued { id, act, unchecked });
+        let bytes = bytes(&act);
+        self.bytes += bytes;
+        self.queue.push_back(Queued { id, act, bytes, unchecked });
         unchecked
     }
 
@@ -86,7 +89,7 @@ impl Actions {
     pub fn answered(&mut self, id: u64) {
         let index = self.queue.iter().take(self.sent).position(|queued| queued.id == id);
         if let Some(queued) = index.and_then(|index| self.queue.remove(index)) {
-            self.bytes -= bytes(&queued.act);
+            self.bytes -= queued.bytes;
             self.sent -= 1;
         }
     }
