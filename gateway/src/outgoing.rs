@@ -8,7 +8,9 @@ use everzone_protocol::{
 };
 
 /// Left free before the motion sections, so that their header needs no second copy of them.
-const HEADER_ROOM: usize = 32;
+const HEADER_ROOM: usize = 40;
+/// A tick's buffer is made a little larger than the last one needed, so that it seldom grows.
+const SPARE_BYTES: usize = 128;
 
 /// A zone's CBOR message, which is transcoded at most once however many JSON clients get it.
 pub(crate) struct Relayed<'a> {
@@ -101,17 +103,57 @@ impl Outgoing {
     /// `header` is scratch space.
     pub fn take(&mut self, header: &mut Vec<u8>) -> Bytes {
         self.listed = false;
-        let (mut out, rest) = (std::mem::take(&mut self.changes), std::mem::take(&mut self.rest));
-        out.reserve(self.motion.len() + rest.len() + 16);
-        if std::mem::take(&mut self.seq_is_news) || self.motion.len() > HEADER_ROOM {
+        let mut next = Vec::with_capacity(self.motion.len() * 9 / 8 + SPARE_BYTES);
+        next.resize(HEADER_ROOM, 0);
+        let (mut out, mut start) = (std::mem::replace(&mut self.motion, next), HEADER_ROOM);
+        if std::mem::take(&mut self.seq_is_news) || out.len() > HEADER_ROOM {
             header.clear();
-            motion::header(self.input_seq, self.motion.len() - HEADER_ROOM, header);
-            let message = &mut self.motion[HEADER_ROOM - header.len()..];
-            message[..header.len()].copy_from_slice(header);
-            frame(&mut out, Encoding::Cbor, message);
-            self.motion.truncate(HEADER_ROOM);
+            motion::header(self.input_seq, out.len() - start, header);
+            start = prepend(&mut out, start, header);
+            binary_frame_header(out.len() - start, header);
+            start = prepend(&mut out, start, header);
         }
-        out.extend_from_slice(&rest);
-        out.freeze()
+        out.extend_from_slice(&std::mem::take(&mut self.rest));
+        let mut changes = std::mem::take(&mut self.changes);
+        if changes.is_empty() {
+            return Bytes::from(out).split_off(start);
+        }
+        changes.extend_from_slice(&out[start..]);
+        changes.freeze()
+    }
+}
+
+/// Writes `header` just before `start`, and returns where it begins.
+fn prepend(out: &mut [u8], start: usize, header: &[u8]) -> usize {
+    out[start - header.len()..start].copy_from_slice(header);
+    start - header.len()
+}
+
+/// RFC 6455, section 5.2. The library frames a payload only by copying it.
+fn binary_frame_header(len: usize, header: &mut Vec<u8>) {
+    const FINAL_BINARY: u8 = 0x82;
+    header.clear();
+    match len {
+        0..126 => header.extend([FINAL_BINARY, len as u8]),
+        126..65_536 => header.extend([FINAL_BINARY, 126, (len >> 8) as u8, len as u8]),
+        _ => header.extend([FINAL_BINARY, 127].into_iter().chain((len as u64).to_be_bytes())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn motion_of_any_length_is_framed_as_the_library_would() {
+        for len in (0..200).chain(65_500..65_540) {
+            let (mut outgoing, section) = (Outgoing::new(Encoding::Cbor), vec![7; len]);
+            outgoing.input_applied(u32::MAX);
+            outgoing.motion(&section, len);
+            let (mut message, mut expected) = (Vec::new(), BytesMut::new());
+            motion::header(u32::MAX, len, &mut message);
+            frame(&mut expected, Encoding::Cbor, &[message, section].concat());
+            assert_eq!(outgoing.take(&mut Vec::new()), expected);
+        }
     }
 }

@@ -33,7 +33,7 @@ use tokio::sync::mpsc;
 use tokio_util::codec::Decoder;
 
 /// A connection's buffer grows to the longest piece that it is given, and never shrinks.
-pub(crate) const PIECE_BYTES: usize = 16 << 10;
+pub(crate) const PIECE_BYTES: usize = 8 << 10;
 
 /// The gateway's end of a socket. Dropping it closes the socket once all is written.
 pub(crate) struct Outlet {
