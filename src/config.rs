@@ -163,7 +163,7 @@ impl Config {
     }
 
     pub fn zone_settings(&self) -> everzone_zone::Settings {
-        everzone_zone::Settings { logout_grace_s: self.zones.logout_grace_s }
+        everzone_zone::Settings { logout_grace_s: self.zones.logout_grace_s, ..Default::default() }
     }
 
     pub fn gateway_settings(&self) -> everzone_gateway::Settings {

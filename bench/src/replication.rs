@@ -208,7 +208,7 @@ fn start(work: &Work, folder: &std::path::Path) -> Result<Server> {
     let settings =
         gateway::Settings { map: plan.map.clone(), tick_hz: 20, view_cells: work.view_cells };
     let (journal, recovered) = Found::in_folder(folder, &plan)?.open()?;
-    let zone = Zone::new(plan, zone::Settings { logout_grace_s: 10 }, recovered)?;
+    let zone = Zone::new(plan, zone::Settings::default(), recovered)?;
     let mut server =
         Server { zone, journal, gateway: Gateway::new(settings, [0; 32]), writes: Vec::new() };
     server.tick()?;

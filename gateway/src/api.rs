@@ -1,6 +1,7 @@
 //! The HTTP API: its routes, and the token that guards them.
 
 mod assets;
+mod history;
 mod problem;
 mod world;
 mod zones;
@@ -50,13 +51,23 @@ async fn require_token(
     Err(Problem::new(StatusCode::UNAUTHORIZED, detail).into())
 }
 
-/// A path that takes one method, and says so to any other. Monitors ask with HEAD for GET.
-fn only(method: Method, path: &str, route: Route) -> Resource {
-    let allowed = method.clone();
+/// A path that takes these methods, and says so to any other. Monitors ask with HEAD for GET.
+fn resource<const N: usize>(path: &str, routes: [(Method, Route); N]) -> Resource {
+    let allowed = routes.each_ref().map(|(method, _)| method.as_str()).join(", ");
     let wrong_method = move || std::future::ready(Problem::wrong_method(&allowed));
-    let head = if method == Method::GET { Method::HEAD } else { method.clone() };
-    let route = route.guard(guard::Any(guard::Method(method)).or(guard::Method(head)));
-    web::resource(path).route(route).default_service(web::to(wrong_method))
+    let resource = web::resource(path).default_service(web::to(wrong_method));
+    routes.into_iter().fold(resource, |resource, (method, route)| {
+        let head = if method == Method::GET { Method::HEAD } else { method.clone() };
+        resource.route(route.guard(guard::Any(guard::Method(method)).or(guard::Method(head))))
+    })
+}
+
+fn get(path: &str, route: Route) -> Resource {
+    resource(path, [(Method::GET, route)])
+}
+
+fn post(path: &str, route: Route) -> Resource {
+    resource(path, [(Method::POST, route)])
 }
 
 async fn no_route(request: HttpRequest) -> Result<HttpResponse, Problem> {
@@ -68,8 +79,6 @@ async fn index() -> &'static str {
 }
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
-    let get = |path, route| only(Method::GET, path, route);
-    let post = |path, route| only(Method::POST, path, route);
     let api = web::scope("/api")
         .wrap(from_fn(require_token))
         .service(get("/zones", web::to(zones::list)))
@@ -83,6 +92,7 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
         .service(post("/players/{name}/teleport", web::to(world::teleport)))
         .service(post("/players/{name}/give", web::to(world::give)))
         .service(get("/items", web::to(world::items)))
+        .service(history::routes())
         .service(post("/assets", web::to(assets::upload)))
         .service(post("/instances", web::to(assets::instance)));
     // `curl -d` labels its body as a form, and is still sending JSON.

@@ -47,7 +47,7 @@ impl Cluster {
 
     /// Waits a little for a zone that is restarting. A write is never sent twice.
     pub async fn ask(&self, zone: ZoneId, request: Request) -> Result<Reply, Problem> {
-        let repeatable = !matches!(request, Request::Order { .. } | Request::Instance { .. });
+        let repeatable = request.is_repeatable();
         let deadline = Instant::now() + ZONE_WAIT;
         loop {
             let why = match self.ask_once(zone, request.clone(), ANSWER_WAIT).await {

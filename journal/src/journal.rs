@@ -45,7 +45,16 @@ pub enum Done {
     Chunk(ChunkPos, StoredChunk),
     Census(u64, Census),
     Asset(u64, Option<Bytes>),
+    History(Findings),
 }
+
+/// What history's reads come back with.
+#[derive(Debug)]
+pub enum Findings {}
+
+/// How much history is kept.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Retention {}
 
 /// What a zone starts from.
 #[derive(Debug)]

@@ -21,7 +21,7 @@ pub use actor::{JournalActor, Submit};
 pub use batch::{Batch, Clock};
 pub use error::{Error, Problem};
 pub use history::Edit;
-pub use journal::{Done, Job, Journal, Read, Recovered};
+pub use journal::{Done, Findings, Job, Journal, Read, Recovered, Retention};
 pub use open::{Found, path};
 pub use rows::{Rows, Table, Tracked};
 pub use schema::FORMAT_VERSION;

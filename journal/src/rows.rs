@@ -12,51 +12,36 @@ use std::{
     ops::Deref,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Table {
-    SavedEntities,
-    StaticOverrides,
-    Timers,
-    Slices,
-    Accounts,
-    Whereabouts,
-    Standings,
-    Answers,
-    Outbox,
-    MailCursors,
+macro_rules! tables {
+    ($($table:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Table { $($table,)* }
+
+        impl Table {
+            pub(crate) const ALL: [Self; [$($name,)*].len()] = [$(Self::$table,)*];
+
+            pub(crate) fn name(self) -> &'static str {
+                match self { $(Self::$table => $name,)* }
+            }
+        }
+    };
 }
 
-impl Table {
-    pub(crate) const ALL: [Self; 10] = {
-        use Table::*;
-        [
-            SavedEntities,
-            StaticOverrides,
-            Timers,
-            Slices,
-            Accounts,
-            Whereabouts,
-            Standings,
-            Answers,
-            Outbox,
-            MailCursors,
-        ]
-    };
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::SavedEntities => "saved_entities",
-            Self::StaticOverrides => "static_overrides",
-            Self::Timers => "timers",
-            Self::Slices => "slices",
-            Self::Accounts => "accounts",
-            Self::Whereabouts => "whereabouts",
-            Self::Standings => "standings",
-            Self::Answers => "answers",
-            Self::Outbox => "outbox",
-            Self::MailCursors => "mail_cursors",
-        }
-    }
+tables! {
+    SavedEntities = "saved_entities",
+    StaticOverrides = "static_overrides",
+    Timers = "timers",
+    Slices = "slices",
+    PublicSlices = "public_slices",
+    Accounts = "accounts",
+    Whereabouts = "whereabouts",
+    Farewells = "farewells",
+    Standings = "standings",
+    Answers = "answers",
+    Outbox = "outbox",
+    MailCursors = "mail_cursors",
+    Parked = "parked",
+    Matches = "matches",
 }
 
 #[derive(Debug)]

@@ -24,6 +24,9 @@ pub struct Scribe {
     snapshot_time: u64,
     checkpoint_time: u64,
     moved: bool,
+    /// The world shows another time than the present, so nothing may be read from it in bulk.
+    paused: bool,
+    snapshot_due: bool,
     touched: FxHashMap<EntityId, Option<Presence>>,
 }
 
@@ -37,12 +40,20 @@ impl Scribe {
             snapshot_time: clock.time,
             checkpoint_time: clock.time,
             moved: false,
+            paused: false,
+            snapshot_due: false,
             touched: FxHashMap::default(),
         }
     }
 
     pub fn clock(&self) -> &Clock {
         &self.clock
+    }
+
+    /// While paused it writes edits, but neither game time, motion nor a snapshot.
+    /// Afterwards anything may have moved, and time may have gone back.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.snapshot_due |= std::mem::replace(&mut self.paused, paused);
     }
 
     /// Adds the world's sealed tick to `batch`, and returns it if it needs writing.
@@ -56,8 +67,7 @@ impl Scribe {
     ) -> Option<Batch> {
         batch.now_ms = now_ms;
         self.read_edits(world, &mut batch);
-        self.clock.time = world.time();
-        let checkpoint = self.checkpoint(world, &mut batch, last);
+        let checkpoint = !self.paused && self.checkpoint(world, &mut batch, last);
         let reserve = self.reserve(world, last);
         if batch.is_empty() && !checkpoint && !reserve {
             return None;
@@ -80,10 +90,13 @@ impl Scribe {
     /// Returns whether game time must be written, even if nothing else is.
     fn checkpoint(&mut self, world: &World, batch: &mut Batch, last: bool) -> bool {
         let (time, hz) = (world.time(), u64::from(world.plan().tick_hz));
+        self.clock.time = time;
+        self.checkpoint_time = self.checkpoint_time.min(time);
         let lasting = || world.dynamic_entities().map(|(_, it)| it).filter(|it| !it.transient);
         let mutations = self.clock.mutation_seq - self.clock.snapshot_seq;
         let enough = MUTATIONS_AT_LEAST.max(MUTATIONS_PER_SLOT * u64::from(world.dynamic_count()));
-        if last
+        if std::mem::take(&mut self.snapshot_due)
+            || last
             || mutations >= enough
             || mutations > 0 && time >= self.snapshot_time + SNAPSHOT_S * hz
         {

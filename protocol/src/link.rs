@@ -1,8 +1,13 @@
 //! The messages between a zone and whoever has called it: a gateway, or another zone.
 
-use crate::request::{Reply, Request};
+use crate::{
+    history::UndoLetter,
+    request::{Reply, Request},
+};
 use bytes::{Bytes, BytesMut};
-use everzone_world::{AssetId, Blame, ChunkPos, Entity, EntityId, Position, Task, Tick, ZoneId};
+use everzone_world::{
+    AssetId, Blame, ChunkPos, Entity, EntityId, Position, Task, Tick, Totals, ZoneId,
+};
 use serde::{Deserialize, Serialize};
 
 /// Who made a link.
@@ -85,6 +90,20 @@ pub enum Letter {
         id: EntityId,
         now: Option<Whereabouts>,
     },
+    Undo(UndoLetter),
+}
+
+impl Letter {
+    /// The items that it carries.
+    pub fn items(&self) -> Totals {
+        let mut items = Totals::default();
+        match self {
+            Self::Crossing { entity, .. } => items.count(&entity.contents),
+            Self::Undo(letter) => items = letter.items(),
+            _ => {}
+        }
+        items
+    }
 }
 
 /// How far the mail between two zones has come, as one of them has it on disk.

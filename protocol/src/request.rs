@@ -1,6 +1,9 @@
 //! What a gateway asks of a zone, for a login or for the HTTP API.
 
-use crate::link::{SessionId, Whereabouts};
+use crate::{
+    history::{Inquiry, Report},
+    link::{SessionId, Whereabouts},
+};
 use bytes::Bytes;
 use everzone_world::{
     Account, AssetId, BlockPos, Contents, Data, Digest, Entity, EntityId, Name, Position, Tick,
@@ -44,6 +47,18 @@ pub enum Request {
     PutAsset(AssetId, Bytes),
     GetAsset(AssetId),
     HasAsset(AssetId),
+    History(Inquiry),
+}
+
+impl Request {
+    /// Whether it may be sent again when its answer is lost.
+    pub fn is_repeatable(&self) -> bool {
+        match self {
+            Self::Order { .. } | Self::Instance { .. } => false,
+            Self::History(inquiry) => inquiry.is_repeatable(),
+            _ => true,
+        }
+    }
 }
 
 /// What an operator does to a player, online or not.
@@ -87,6 +102,7 @@ pub enum Reply {
     },
     Count(Count),
     Asset(Bytes),
+    History(Report),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

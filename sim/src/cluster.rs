@@ -10,6 +10,7 @@ use crate::{
     zones::ZoneHost,
 };
 use bytes::Bytes;
+use everzone_journal::Retention;
 use everzone_world::{Game, Plan, Rules, Setup, Slots, ZoneMap};
 use rustc_hash::FxHasher;
 use std::{collections::BTreeMap, fmt, hash::Hasher, sync::Arc};
@@ -31,6 +32,7 @@ pub struct Options {
     pub tick_hz: u32,
     pub view_cells: i32,
     pub logout_grace_s: u64,
+    pub retention: Retention,
     /// Prints what happens to stdout.
     pub trace: bool,
 }
@@ -47,6 +49,7 @@ impl Default for Options {
             tick_hz: 20,
             view_cells: 2,
             logout_grace_s: 2,
+            retention: Retention::default(),
             trace: false,
         }
     }

@@ -56,7 +56,11 @@ impl Cluster {
         self.is_running(node).then(|| self.kill(node));
         self.trace(format_args!("{node:?} starts"));
         match node {
-            Node::Zone(zone) => self.zones[zone.index()].start(self.options.logout_grace_s),
+            Node::Zone(zone) => {
+                let crate::Options { logout_grace_s, retention, .. } = self.options;
+                self.zones[zone.index()]
+                    .start(everzone_zone::Settings { logout_grace_s, retention })
+            }
             Node::Gateway(gateway) => self.start_gateway(gateway),
             Node::Disk(_) | Node::Player(_) => unreachable!("they cannot be killed"),
         }

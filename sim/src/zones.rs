@@ -58,9 +58,9 @@ impl ZoneHost {
         (self.zone, self.has_ticked, self.submitted, self.committed) = (None, false, 0, 0);
     }
 
-    pub fn start(&mut self, logout_grace_s: u64) {
+    pub fn start(&mut self, settings: Settings) {
         let recovered = self.journal.restart(&self.plan).expect("the journal recovers");
-        let zone = Zone::new(self.plan.clone(), Settings { logout_grace_s }, recovered);
+        let zone = Zone::new(self.plan.clone(), settings, recovered);
         (self.zone, self.is_stopping) = (Some(zone.expect("the zone recovers")), false);
     }
 

@@ -118,12 +118,30 @@ impl Zone {
         self.mail.post(to, Letter::Crossing { entity, live, blame, luggage });
     }
 
+    /// Sends a letter with this tick's commit. One to this zone itself is admitted at once.
+    pub(crate) fn post(&mut self, to: ZoneId, letter: Letter) {
+        if to == self.id() { self.admit(to, letter) } else { self.mail.post(to, letter) }
+    }
+
+    /// Where to look next for an entity that is not here. None if it no longer exists.
+    pub(crate) fn next_hop(&self, id: EntityId) -> Option<ZoneId> {
+        let plan = self.world.plan();
+        let next = match id.birthplace() {
+            None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
+            Some(zone) if zone == plan.zone => self.away(id).map(|at| at.zone),
+            Some(zone) => Some(zone).filter(|zone| zone.index() < plan.map.count()),
+        };
+        next.filter(|&zone| zone != plan.zone)
+    }
+
     /// Applies a letter. It runs no game code, and cannot fail.
     pub(crate) fn admit(&mut self, from: ZoneId, letter: Letter) {
         match letter {
             Letter::Crossing { entity, live, blame, luggage } => {
                 self.admit_entity(from, entity, live, blame, luggage);
             }
+            Letter::Undo(letter) => self.admit_undo(from, letter),
+            Letter::Task { blame, .. } if self.undos.bans(&blame) => {}
             Letter::Task { delay, task, blame } => self.world.add_timer(delay, task, blame),
             Letter::Whereabouts { id, now: None } => _ = self.emigrants.remove(id),
             // Different zones' news may come in any order, even after the entity has come back.
@@ -187,17 +205,11 @@ impl Zone {
         if hops >= TRANSIENT_HOPS && self.emigrants.get(&id).is_some_and(|it| it.transient) {
             self.emigrants.remove(id);
         }
-        let plan = self.world.plan();
-        let next = match id.birthplace() {
-            None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
-            Some(zone) if zone == plan.zone => self.away(id).map(|at| at.zone),
-            Some(zone) => Some(zone).filter(|zone| zone.index() < plan.map.count()),
-        };
-        if let Some(zone) = next.filter(|&zone| zone != plan.zone) {
+        if let Some(zone) = self.next_hop(id) {
             // By then the entity is in the outbox of a zone that is down.
             let delay = if hops < EAGER_HOPS { 0 } else { self.hz() / 2 };
             let task = Task::Entity { id, event, hops: hops.saturating_add(1) };
-            self.mail.post(zone, Letter::Task { delay, task, blame });
+            self.post(zone, Letter::Task { delay, task, blame });
         }
     }
 

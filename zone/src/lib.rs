@@ -17,6 +17,8 @@ mod requests;
 mod seats;
 mod strip;
 mod supervisor;
+#[allow(dead_code)]
+mod undo;
 mod zone;
 
 pub use gate::{Effect, LinkId};

@@ -219,10 +219,8 @@ impl Mail {
     pub fn count(&self) -> Count {
         let cursors = self.zones().map(|zone| self.cursors(zone));
         let under_way = self.outbox.iter().filter_map(|(&(to, number), letter)| {
-            let Letter::Crossing { entity, .. } = letter else { return None };
-            let mut items = Totals::default();
-            items.count(&entity.contents);
-            Some((to, number, items))
+            let items = letter.items();
+            (!items.0.is_empty()).then_some((to, number, items))
         });
         Count {
             held: Totals::default(),

@@ -18,7 +18,7 @@ use everzone_world::{
 use std::collections::BTreeMap;
 
 /// Who asked, and their number for the request.
-type Asker = (LinkId, u64);
+pub(crate) type Asker = (LinkId, u64);
 
 /// What an answer still needs from the journal.
 enum Awaited {
@@ -47,7 +47,7 @@ impl Requests {
     }
 }
 
-fn reply((link, id): Asker, reply: Reply) -> Effect {
+pub(crate) fn reply((link, id): Asker, reply: Reply) -> Effect {
     Effect::ToCaller(link, vec![FromZone::Reply { id, reply }])
 }
 
@@ -60,6 +60,7 @@ impl Zone {
             (Request::Status, _) => self.gate.pass(reply(asker, Reply::Status(self.status()))),
             (Request::Crash, _) => self.gate.pass(Effect::Crash),
             (_, Some(why)) => self.gate.pass(reply(asker, Reply::Unavailable(why.into()))),
+            (Request::History(inquiry), None) => self.inquire(asker, inquiry),
             (request, None) => {
                 if let Some(answer) = self.read(asker, request) {
                     self.gate.hold(reply(asker, answer));
@@ -90,10 +91,9 @@ impl Zone {
             Request::Count(number) => {
                 let read = Read::Census { ticket, loaded: self.world.loaded_chunks() };
                 self.requests.holds.remove(&number);
-                (
-                    Awaited::Count(Count { held: self.world.census().items, ..self.mail.count() }),
-                    read,
-                )
+                let mut held = self.world.census().items;
+                held.add(&self.undos.escrow());
+                (Awaited::Count(Count { held, ..self.mail.count() }), read)
             }
             Request::GetAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: true }),
             Request::HasAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: false }),

@@ -13,8 +13,9 @@ use crate::{
     requests::Requests,
     seats::{Call, SeatId, Seats},
     strip::Strip,
+    undo::Undos,
 };
-use everzone_journal::{Batch, Done, Problem, Recovered, Scribe, Table, Tracked};
+use everzone_journal::{Batch, Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
 use everzone_protocol::link::{Caller, Frame, FromZone, Standing, ToZone};
 use everzone_world::{Account, Blame, EntityId, Failure, Fault, Plan, Rules, World, ZoneId};
 use std::{
@@ -22,10 +23,11 @@ use std::{
     sync::Arc,
 };
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     /// How long a player stays in the world after their connection is lost.
     pub logout_grace_s: u64,
+    pub retention: Retention,
 }
 
 struct Link {
@@ -54,6 +56,7 @@ pub struct Zone {
     pub(crate) answers: Answers,
     pub(crate) seats: Seats,
     pub(crate) requests: Requests,
+    pub(crate) undos: Undos,
     links: BTreeMap<LinkId, Link>,
     /// The free slots that calling zones were last told of.
     told_room: [u32; 2],
@@ -86,6 +89,7 @@ impl Zone {
             answers: Answers::recover(&mut rows)?,
             seats: Seats { online, ..Seats::default() },
             requests: Requests::default(),
+            undos: Undos::recover(&mut rows)?,
             links: BTreeMap::new(),
             told_room: [0; 2],
             started: false,
@@ -104,6 +108,11 @@ impl Zone {
 
     pub(crate) fn hz(&self) -> u64 {
         self.world.plan().tick_hz.into()
+    }
+
+    /// Whether it may yet be rewound, so that nothing may leave it.
+    pub fn is_walled(&self) -> bool {
+        false
     }
 
     /// Takes what the zone needs done. Call it after anything below.
@@ -189,6 +198,7 @@ impl Zone {
             Done::Chunk(at, stored) => self.loading.arrived.push_back((at, stored)),
             Done::Census(ticket, census) => self.finish_census(ticket, &census),
             Done::Asset(ticket, bytes) => self.finish_asset(ticket, bytes),
+            Done::History(findings) => self.hear_history(findings),
         }
     }
 
@@ -242,6 +252,7 @@ impl Zone {
         let mut replies = self.admit_mail();
         self.wake_waiting();
         replies.extend(self.serve_requests(&mut batch));
+        replies.extend(self.work_on_undos(&mut batch, now_ms));
         self.answer_calls();
         self.play();
         self.world.run_timers(&self.strip).into_iter().for_each(|timer| self.forward(timer));
@@ -292,6 +303,7 @@ impl Zone {
         self.accounts.write_to(&mut batch);
         self.standings.write_to(&mut batch);
         self.answers.write_to(&mut batch);
+        self.undos.write_to(&mut batch);
         if let Some(batch) = self.scribe.write(&self.world, batch, now_ms, self.stopping) {
             self.gate.commit(batch, self.mail.posted());
         }

@@ -4,7 +4,7 @@ use actix_web::{
     HttpRequest, HttpResponse, ResponseError,
     error::{JsonPayloadError, QueryPayloadError},
     http::{
-        Method, StatusCode,
+        StatusCode,
         header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE},
     },
 };
@@ -71,13 +71,11 @@ impl Problem {
         Self::new(StatusCode::BAD_GATEWAY, "a zone gave an answer that does not fit the question")
     }
 
-    pub fn wrong_method(allowed: &Method) -> HttpResponse {
+    pub fn wrong_method(allowed: &str) -> HttpResponse {
         let problem =
             Self::new(StatusCode::METHOD_NOT_ALLOWED, format!("this route takes {allowed}"));
         let mut response = problem.error_response();
-        response
-            .headers_mut()
-            .insert(ALLOW, allowed.as_str().try_into().expect("a method is a token"));
+        response.headers_mut().insert(ALLOW, allowed.try_into().expect("methods are tokens"));
         response
     }
 }

@@ -1,0 +1,1 @@
+//! Looks up history and runs undos, as an operator would.
