@@ -5,8 +5,7 @@ use crate::{
     limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES},
     socket::Outlet,
 };
-use actix::{Actor, AsyncContext, Context, Handler, Message};
-use bytes::Bytes;
+use actix::{Actor, Addr, AsyncContext, Context, Handler, Message};
 use everzone_protocol::{
     link::{Caller, SocketId, ToZone},
     play::Encoding,
@@ -16,7 +15,7 @@ use everzone_protocol::{
 use everzone_world::ZoneId;
 use futures_util::{StreamExt, stream};
 use rustc_hash::FxHashMap;
-use std::time::Duration;
+use std::{cell::RefCell, rc::Rc, time::Duration};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -25,9 +24,8 @@ type Answer = oneshot::Sender<Result<Reply, Unreachable>>;
 #[derive(Message)]
 #[rtype(result = "()")]
 pub(crate) enum Event {
-    Opened(SocketId, Encoding, Outlet),
-    Message(SocketId, Encoding, Bytes),
-    Ping(SocketId, Bytes),
+    /// A socket has given the gateway something to do.
+    Told,
     /// With the reason, if the client is at fault.
     Closed(SocketId, Option<String>),
     Zone(ZoneId, LinkEvent),
@@ -35,10 +33,44 @@ pub(crate) enum Event {
     Stop,
 }
 
+/// The way in for sockets. They are on the actor's thread, so they call its gateway themselves,
+/// and most inputs wake nothing.
+pub(crate) struct Inlet {
+    pub actor: Addr<GatewayActor>,
+    gateway: Rc<RefCell<Gateway>>,
+    outlets: Rc<RefCell<FxHashMap<SocketId, Outlet>>>,
+    died: CancellationToken,
+}
+
+impl Inlet {
+    pub fn opened(&self, socket: SocketId, encoding: Encoding, outlet: Outlet) {
+        self.outlets.borrow_mut().insert(socket, outlet);
+        self.tell(|gateway| gateway.opened(socket, encoding));
+    }
+
+    pub fn tell(&self, news: impl FnOnce(&mut Gateway)) {
+        // The actor already knows of whatever was owed before.
+        let owed =
+            |it: &Gateway| [it.has_inputs(), it.has_output(), it.urgent, it.effects.is_empty()];
+        let (gateway, on_panic) = (&mut *self.gateway.borrow_mut(), self.died.drop_guard_ref());
+        let before = owed(gateway);
+        news(gateway);
+        on_panic.disarm();
+        if owed(gateway) != before {
+            self.actor.do_send(Event::Told);
+        }
+    }
+
+    /// By message, because it may be said during a panic.
+    pub fn closed(&self, socket: SocketId, fault: Option<String>) {
+        self.actor.do_send(Event::Closed(socket, fault));
+    }
+}
+
 /// One runs on each HTTP worker's thread, beside the sockets that it serves.
 pub(crate) struct GatewayActor {
-    gateway: Gateway,
-    outlets: FxHashMap<SocketId, Outlet>,
+    gateway: Rc<RefCell<Gateway>>,
+    outlets: Rc<RefCell<FxHashMap<SocketId, Outlet>>>,
     links: FxHashMap<ZoneId, mpsc::Sender<Vec<ToZone>>>,
     asked: FxHashMap<u64, Answer>,
     tickets: u64,
@@ -49,44 +81,53 @@ pub(crate) struct GatewayActor {
 }
 
 impl GatewayActor {
-    pub fn new(
+    /// `died` is cancelled if the gateway panics.
+    pub fn launch(
         gateway: Gateway,
         routes: &[Route],
         stop: CancellationToken,
-        alive: DropGuard,
-        context: &mut Context<Self>,
-    ) -> Self {
+        died: CancellationToken,
+    ) -> Inlet {
+        let mut context = Context::new();
         for (zone, route) in (0..).map(ZoneId).zip(routes) {
             let link = keep_link(route.clone(), Caller::Gateway, zone);
             context.add_message_stream(link.map(move |event| Event::Zone(zone, event)));
         }
         context.add_message_stream(stream::once(stop.cancelled_owned()).map(|()| Event::Stop));
-        let (outlets, links, asked) = Default::default();
-        Self {
-            gateway,
-            outlets,
-            links,
-            asked,
+        let (gateway, outlets) = (Rc::new(RefCell::new(gateway)), Rc::default());
+        let actor = context.run(Self {
+            gateway: gateway.clone(),
+            outlets: Rc::clone(&outlets),
+            links: FxHashMap::default(),
+            asked: FxHashMap::default(),
             tickets: 0,
             flush_timer: None,
             inputs_due: false,
-            _alive: alive,
-        }
+            _alive: died.clone().drop_guard(),
+        });
+        Inlet { actor, gateway, outlets, died }
     }
 
-    fn carry_on(&mut self, context: &mut Context<Self>) {
+    /// Does some work on the gateway, and then whatever that calls for.
+    fn work(&mut self, context: &mut Context<Self>, work: impl FnOnce(&mut Self, &mut Gateway)) {
+        let gateway = self.gateway.clone();
+        let gateway = &mut *gateway.borrow_mut();
+        work(self, gateway);
+        self.carry_on(gateway, context);
+    }
+
+    fn carry_on(&mut self, gateway: &mut Gateway, context: &mut Context<Self>) {
         // Carrying out one effect can cause others, as when a link turns out to be full.
-        while let effects = self.gateway.effects()
+        while let effects = gateway.effects()
             && !effects.is_empty()
         {
-            effects.into_iter().for_each(|effect| self.carry_out(effect));
+            effects.into_iter().for_each(|effect| self.carry_out(gateway, effect));
         }
-        match (self.gateway.has_output(), self.flush_timer) {
+        match (gateway.has_output(), self.flush_timer) {
             (true, None) => {
                 self.flush_timer = Some(context.run_later(OUTPUT_WAIT, |it, context| {
                     it.flush_timer = None;
-                    it.gateway.flush();
-                    it.carry_on(context);
+                    it.work(context, |_, gateway| gateway.flush());
                 }));
             }
             (false, Some(timer)) => {
@@ -95,28 +136,50 @@ impl GatewayActor {
             }
             _ => {}
         }
-        if !self.inputs_due && self.gateway.has_inputs() {
+        if !self.inputs_due && gateway.has_inputs() {
             self.inputs_due = true;
             context.run_later(INPUT_WAIT, |it, context| {
                 it.inputs_due = false;
-                it.gateway.send_to_zones();
-                it.carry_on(context);
+                it.work(context, |_, gateway| gateway.send_to_zones());
             });
         }
     }
 
-    fn carry_out(&mut self, effect: Effect) {
+    fn hear(&mut self, gateway: &mut Gateway, event: Event) {
+        match event {
+            Event::Told => {}
+            Event::Closed(socket, reason) => gateway.close(socket, reason.as_deref()),
+            Event::Zone(zone, LinkEvent::Up(link)) => {
+                self.links.insert(zone, link);
+                gateway.zone_linked(zone);
+            }
+            Event::Zone(zone, LinkEvent::Batch(batch)) if self.links.contains_key(&zone) => {
+                batch.into_iter().for_each(|message| gateway.hear_zone(zone, message));
+            }
+            Event::Zone(_, LinkEvent::Batch(_)) => {}
+            Event::Zone(zone, LinkEvent::Down) => self.drop_link(gateway, zone),
+            Event::Ask(zone, request, answer) => {
+                self.tickets += 1;
+                self.asked.insert(self.tickets, answer);
+                gateway.ask(self.tickets, zone, *request);
+            }
+            Event::Stop => gateway.stop(),
+        }
+    }
+
+    fn carry_out(&mut self, gateway: &mut Gateway, effect: Effect) {
         match effect {
             Effect::Write(socket, bytes) => {
-                if self.outlets.get(&socket).is_some_and(|it| it.write(bytes) > UNREAD_BYTES) {
+                let unread = self.outlets.borrow().get(&socket).map(|it| it.write(bytes));
+                if unread > Some(UNREAD_BYTES) {
                     tracing::info!("closing a socket that is {} MiB behind", UNREAD_BYTES >> 20);
-                    self.gateway.close(socket, Some("the client is not reading fast enough"));
+                    gateway.close(socket, Some("the client is not reading fast enough"));
                 }
             }
-            Effect::Close(socket) => _ = self.outlets.remove(&socket),
+            Effect::Close(socket) => _ = self.outlets.borrow_mut().remove(&socket),
             Effect::ToZone(zone, batch) => {
                 if self.links.get(&zone).is_some_and(|link| link.try_send(batch).is_err()) {
-                    self.drop_link(zone);
+                    self.drop_link(gateway, zone);
                 }
             }
             Effect::Reply(ticket, reply) => {
@@ -127,9 +190,9 @@ impl GatewayActor {
         }
     }
 
-    fn drop_link(&mut self, zone: ZoneId) {
+    fn drop_link(&mut self, gateway: &mut Gateway, zone: ZoneId) {
         if self.links.remove(&zone).is_some() {
-            self.gateway.zone_lost(zone);
+            gateway.zone_lost(zone);
         }
     }
 }
@@ -139,8 +202,7 @@ impl Actor for GatewayActor {
 
     fn started(&mut self, context: &mut Context<Self>) {
         context.run_interval(Duration::from_secs(1), |it, context| {
-            it.gateway.second();
-            it.carry_on(context);
+            it.work(context, |_, gateway| gateway.second());
         });
     }
 }
@@ -149,33 +211,6 @@ impl Handler<Event> for GatewayActor {
     type Result = ();
 
     fn handle(&mut self, event: Event, context: &mut Context<Self>) {
-        let gateway = &mut self.gateway;
-        match event {
-            Event::Opened(socket, encoding, outlet) => {
-                self.outlets.insert(socket, outlet);
-                gateway.opened(socket, encoding);
-            }
-            Event::Message(socket, encoding, bytes) => {
-                gateway.hear_socket(socket, encoding, &bytes)
-            }
-            Event::Ping(socket, bytes) => gateway.pinged(socket, &bytes),
-            Event::Closed(socket, reason) => gateway.close(socket, reason.as_deref()),
-            Event::Zone(zone, LinkEvent::Up(link)) => {
-                self.links.insert(zone, link);
-                gateway.zone_linked(zone);
-            }
-            Event::Zone(zone, LinkEvent::Batch(batch)) if self.links.contains_key(&zone) => {
-                batch.into_iter().for_each(|message| gateway.hear_zone(zone, message));
-            }
-            Event::Zone(_, LinkEvent::Batch(_)) => {}
-            Event::Zone(zone, LinkEvent::Down) => self.drop_link(zone),
-            Event::Ask(zone, request, answer) => {
-                self.tickets += 1;
-                self.asked.insert(self.tickets, answer);
-                gateway.ask(self.tickets, zone, *request);
-            }
-            Event::Stop => gateway.stop(),
-        }
-        self.carry_on(context);
+        self.work(context, |it, gateway| it.hear(gateway, event));
     }
 }

@@ -10,7 +10,8 @@ use everzone_protocol::{Piece, link::Frame, play::ServerMessage};
 use everzone_world::{ChunkPos, ZoneId};
 use slab::Slab;
 
-const SHORT_SECTION: usize = 64;
+/// Most sections are no longer, and a copy of fixed length is a few moves rather than a call.
+const SHORT_SECTION: usize = 48;
 
 #[inline]
 fn listed<'a>(
@@ -61,16 +62,17 @@ impl Gateway {
         let (link, sessions, list) =
             (&mut self.zones[zone.index()], &mut self.sessions, &mut self.unflushed);
         link.reported = true;
+        let mut motion = &frame.motion[..];
         link.watchers.deliver(&frame, |piece, seats| match piece {
-            // Most sections are short, and a copy of fixed length is one move rather than a call.
-            Piece::Motion(section) if section.len() <= SHORT_SECTION => {
-                let (mut padded, len) = ([0; SHORT_SECTION], section.len());
-                padded[..len].copy_from_slice(section);
-                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(&padded, len));
-            }
             Piece::Motion(section) => {
-                let len = section.len();
-                seats.iter().for_each(|&seat| listed(sessions, list, seat).motion(section, len));
+                let (len, seats) = (section.len(), seats.iter());
+                match motion.first_chunk::<SHORT_SECTION>().filter(|_| len <= SHORT_SECTION) {
+                    Some(more) => {
+                        seats.for_each(|&it| listed(sessions, list, it).motion(more, len))
+                    }
+                    None => seats.for_each(|&it| listed(sessions, list, it).motion(section, len)),
+                }
+                motion = &motion[len..];
             }
             Piece::Changes(message) => {
                 let message = &mut Relayed::new(message);

@@ -1,7 +1,7 @@
 //! Gathers what one socket is sent in a tick, as WebSocket frames, for a single write.
 
 use actix_http::ws::{CloseCode, OpCode, Parser};
-use bytes::{Bytes, BytesMut};
+use bytes::{Buf, Bytes, BytesMut};
 use everzone_protocol::{
     motion,
     play::{Encoding, ServerMessage},
@@ -116,7 +116,9 @@ impl Outgoing {
         out.extend_from_slice(&std::mem::take(&mut self.rest));
         let mut changes = std::mem::take(&mut self.changes);
         if changes.is_empty() {
-            return Bytes::from(out).split_off(start);
+            let mut out = Bytes::from(out);
+            out.advance(start);
+            return out;
         }
         changes.extend_from_slice(&out[start..]);
         changes.freeze()

@@ -1,7 +1,6 @@
 //! The HTTP server, with a gateway actor on each of its threads.
 
 use crate::{Gateway, Settings, actor::GatewayActor, api, cluster::Cluster};
-use actix::Actor;
 use actix_web::{App, HttpServer, web::Data};
 use everzone_protocol::transport::Route;
 use std::{
@@ -35,20 +34,18 @@ pub async fn serve(
     let app = move || {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).expect("the system has randomness");
-        let gateway = GatewayActor::create(|context| {
-            let (gateway, alive) =
-                (Gateway::new(settings.clone(), secret), alive.clone().drop_guard());
-            GatewayActor::new(gateway, &routes, stopping.clone(), alive, context)
-        });
+        let gateway = Gateway::new(settings.clone(), secret);
+        let inlet = GatewayActor::launch(gateway, &routes, stopping.clone(), alive.clone());
+        let gateway = inlet.actor.clone();
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
-        let app = App::new().app_data(Data::new(cluster));
+        let app = App::new().app_data(Data::new(cluster)).app_data(Data::new(inlet));
         app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
     };
     let server = HttpServer::new(app)
         .workers(threads)
         .tcp_nodelay(true)
-        .h1_write_buffer_size(crate::socket::PIECE_BYTES)
+        .h1_write_buffer_size(crate::limits::PIECE_BYTES)
         .on_connect(drop_when_dead)
         .disable_signals()
         .shutdown_timeout(crate::limits::DRAIN_S + 1)

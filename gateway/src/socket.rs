@@ -1,15 +1,14 @@
 //! The `/play` WebSocket.
 //!
 //! The response's body is the socket's pump. Each poll passes what the client has sent to the
-//! gateway actor, and yields the frames that the gateway has written. So a socket needs no task
+//! gateway, and yields the frames that the gateway has written. So a socket needs no task
 //! of its own, and a client that stops reading is no longer read.
 
-use crate::{
-    actor::{Event, GatewayActor},
-    api::Problem,
-    cluster::Cluster,
-};
-use actix::Addr;
+mod outlet;
+
+pub(crate) use outlet::Outlet;
+
+use crate::{actor::Inlet, api::Problem};
 use actix_http::ws::{self, Codec, Frame, Item, ProtocolError};
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -20,53 +19,31 @@ use actix_web::{
 use bytes::{Bytes, BytesMut};
 use everzone_protocol::{limits::CLIENT_MESSAGE_BYTES, link::SocketId, play::Encoding};
 use futures_util::{Stream, StreamExt};
+use outlet::Writes;
 use std::{
     convert::Infallible,
     pin::Pin,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
-    },
-    task::{Context, Poll, ready},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    task::{Context, Poll, Waker},
 };
-use tokio::sync::mpsc;
 use tokio_util::codec::Decoder;
-
-/// A connection's buffer grows to the longest piece that it is given, and never shrinks.
-pub(crate) const PIECE_BYTES: usize = 8 << 10;
-
-/// The gateway's end of a socket. Dropping it closes the socket once all is written.
-pub(crate) struct Outlet {
-    writes: mpsc::UnboundedSender<Bytes>,
-    unread: Arc<AtomicUsize>,
-}
-
-impl Outlet {
-    /// Returns how many earlier bytes are still waiting.
-    pub fn write(&self, bytes: Bytes) -> usize {
-        let waiting = self.unread.fetch_add(bytes.len(), Relaxed);
-        _ = self.writes.send(bytes);
-        waiting
-    }
-}
 
 struct Pump {
     socket: SocketId,
-    gateway: Addr<GatewayActor>,
+    inlet: Data<Inlet>,
     /// None once the client has closed, or broken the protocol.
     payload: Option<Payload>,
     received: BytesMut,
     codec: Codec,
     /// The start of a message that comes in several frames.
     partial: Option<(Encoding, BytesMut)>,
-    writes: mpsc::UnboundedReceiver<Bytes>,
-    /// The rest of a long write.
-    writing: Bytes,
-    unread: Arc<AtomicUsize>,
+    writes: Writes,
 }
 
 impl Pump {
-    fn read(&mut self, task: &mut Context) {
+    fn read(&mut self) {
+        // The connection polls its body after each read, so a wake would only poll it twice.
+        let task = &mut Context::from_waker(Waker::noop());
         while let Some(Poll::Ready(chunk)) =
             self.payload.as_mut().map(|it| it.poll_next_unpin(task))
         {
@@ -89,7 +66,7 @@ impl Pump {
                 Frame::Binary(bytes) => Some((Encoding::Cbor, bytes)),
                 Frame::Continuation(item) => self.join(item)?,
                 Frame::Ping(bytes) => {
-                    self.gateway.do_send(Event::Ping(self.socket, bytes));
+                    self.inlet.tell(|gateway| gateway.pinged(self.socket, &bytes));
                     None
                 }
                 Frame::Pong(_) => None,
@@ -99,7 +76,7 @@ impl Pump {
                 }
             };
             if let Some((encoding, bytes)) = message {
-                self.gateway.do_send(Event::Message(self.socket, encoding, bytes));
+                self.inlet.tell(|gateway| gateway.hear_socket(self.socket, encoding, &bytes));
             }
         }
         Ok(())
@@ -127,7 +104,7 @@ impl Pump {
 
     fn stop_reading(&mut self, fault: Option<String>) {
         if self.payload.take().is_some() {
-            self.gateway.do_send(Event::Closed(self.socket, fault));
+            self.inlet.closed(self.socket, fault);
         }
     }
 }
@@ -136,17 +113,8 @@ impl Stream for Pump {
     type Item = Result<Bytes, Infallible>;
 
     fn poll_next(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<Option<Self::Item>> {
-        self.read(task);
-        if self.writing.is_empty() {
-            let Some(bytes) = ready!(self.writes.poll_recv(task)) else { return Poll::Ready(None) };
-            self.writing = bytes;
-        }
-        let piece = match self.writing.len() > PIECE_BYTES {
-            true => self.writing.split_to(PIECE_BYTES),
-            false => std::mem::take(&mut self.writing),
-        };
-        self.unread.fetch_sub(piece.len(), Relaxed);
-        Poll::Ready(Some(Ok(piece)))
+        self.read();
+        self.writes.poll_piece(task).map(|piece| piece.map(Ok))
     }
 }
 
@@ -173,7 +141,7 @@ fn negotiate(request: &HttpRequest) -> Result<Option<Encoding>, Problem> {
 pub(crate) async fn play(
     request: HttpRequest,
     payload: Payload,
-    cluster: Data<Cluster>,
+    inlet: Data<Inlet>,
 ) -> Result<HttpResponse, Problem> {
     static SOCKETS: AtomicU64 = AtomicU64::new(0);
     let mut response = ws::handshake(request.head())
@@ -182,22 +150,10 @@ pub(crate) async fn play(
     if let Some(encoding) = encoding {
         response.insert_header((SEC_WEBSOCKET_PROTOCOL, encoding.subprotocol()));
     }
-    let (socket, gateway) = (SocketId(SOCKETS.fetch_add(1, Relaxed)), cluster.gateway.clone());
-    let ((writes_tx, writes), unread) = (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
-    let outlet = Outlet { writes: writes_tx, unread: unread.clone() };
-    gateway.do_send(Event::Opened(socket, encoding.unwrap_or(Encoding::Json), outlet));
+    let (socket, (outlet, writes)) = (SocketId(SOCKETS.fetch_add(1, Relaxed)), outlet::pair());
+    inlet.opened(socket, encoding.unwrap_or(Encoding::Json), outlet);
     let (payload, received) = (Some(payload), BytesMut::new());
     let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
-    let pump = Pump {
-        socket,
-        gateway,
-        payload,
-        received,
-        codec,
-        partial: None,
-        writes,
-        writing: Bytes::new(),
-        unread,
-    };
+    let pump = Pump { socket, inlet, payload, received, codec, partial: None, writes };
     Ok(HttpResponse::from(response.finish()).set_body(BodyStream::new(pump)).map_into_boxed_body())
 }

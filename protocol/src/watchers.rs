@@ -99,6 +99,7 @@ impl<V: Copy + Ord> Watchers<V> {
     }
 
     /// Calls `send` once for each piece, with all the viewers who need it.
+    /// Every section of motion is given, in order, even if nobody does.
     pub fn deliver(&mut self, frame: &Frame, mut send: impl FnMut(Piece, &[V])) {
         let live = |cell: ChunkPos| match self.cells.get(&cell) {
             Some(watched) => &watched.live[..],

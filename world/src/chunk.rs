@@ -10,8 +10,10 @@ use std::{cell::Cell, collections::BTreeMap};
 
 const COLUMNS: usize = (CHUNK_M * CHUNK_M) as usize;
 const HEIGHT: u16 = HEIGHT_M as u16;
+/// How many runs back a column looks for its twin, which bounds the search on rough terrain.
+const TWIN_RUNS: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Run {
     /// The height above the floor at which the run stops.
     end: u16,
@@ -23,8 +25,8 @@ struct Run {
 pub struct Blocks {
     palette: Vec<Name>,
     runs: Vec<Run>,
-    /// Where each column's runs start.
-    columns: Vec<u32>,
+    /// Where each column's runs start. Columns that are alike share them.
+    columns: Vec<u16>,
     /// Blocks that differ from the runs, by [`BlockPos::index`].
     built: FxHashMap<u16, u16>,
 }
@@ -52,13 +54,25 @@ impl Blocks {
     pub fn generate(at: ChunkPos, mut fill: impl FnMut(i32, i32, &mut Column)) -> Self {
         let mut blocks = Self::default();
         for column in 0..COLUMNS as u16 {
-            blocks.columns.push(blocks.runs.len() as u32);
+            let start = blocks.runs.len();
             let [x, _, z] = at.block(column * HEIGHT).0;
             let mut column = Column { blocks: &mut blocks, filled: 0 };
             fill(x, z, &mut column);
             column.fill_to(i32::MAX, Name::AIR);
+            blocks.end_column(start);
         }
         blocks
+    }
+
+    /// Makes a column of the runs from `start` on.
+    fn end_column(&mut self, start: usize) {
+        let from = start.saturating_sub(TWIN_RUNS);
+        let (earlier, column) = self.runs[from..].split_at(start - from);
+        let twin = earlier.windows(column.len()).rposition(|runs| runs == column);
+        self.columns.push(twin.map_or(start, |at| from + at) as u16);
+        if twin.is_some() {
+            self.runs.truncate(start);
+        }
     }
 
     fn kind(&mut self, block: Name) -> u16 {
@@ -83,7 +97,7 @@ impl Blocks {
     }
 
     fn terrain(&self, column: u16) -> &[Run] {
-        &self.runs[self.columns[usize::from(column)] as usize..]
+        &self.runs[self.columns[usize::from(column)].into()..]
     }
 
     fn natural_kind(&self, index: u16) -> u16 {
@@ -129,7 +143,7 @@ impl Blocks {
     /// Every block in index order, as a palette and pairs of a count and a palette index.
     /// No run passes the top of its column.
     pub fn to_runs(&self) -> (Vec<Name>, Vec<u16>) {
-        let mut pairs: Vec<u16> = Vec::with_capacity(2 * self.runs.len());
+        let mut pairs: Vec<u16> = Vec::new();
         let mut built = self.sorted_built().into_iter().peekable();
         for column in 0..COLUMNS as u16 {
             let (mut y, mut terrain) = (0, self.terrain(column));
@@ -157,16 +171,17 @@ impl Blocks {
     /// The inverse of [`to_runs`](Self::to_runs), or none if the runs do not fill a chunk.
     pub fn from_runs(palette: Vec<Name>, pairs: &[u16]) -> Option<Self> {
         let mut blocks = Self { palette, ..Self::default() };
-        let mut y = 0u16;
+        let (mut y, mut start) = (0u16, 0);
         let (pairs, []) = pairs.as_chunks() else { return None };
         for &[count, kind] in pairs {
-            if y == 0 {
-                blocks.columns.push(blocks.runs.len() as u32);
-            }
             let end = y.checked_add(count).filter(|&end| count > 0 && end <= HEIGHT)?;
             blocks.palette.get(usize::from(kind))?;
             blocks.runs.push(Run { end, kind });
             y = end % HEIGHT;
+            if y == 0 {
+                blocks.end_column(start);
+                start = blocks.runs.len();
+            }
         }
         (y == 0 && blocks.columns.len() == COLUMNS).then_some(blocks)
     }

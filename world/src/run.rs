@@ -132,6 +132,7 @@ impl World {
             let strikes = self.strikes.get(&id).copied().unwrap_or(0);
             let entity = self.store.at(slot).filter(|it| it.id == id && strikes < STRIKES);
             let Some(blame) = entity.map(|entity| entity.origin.by(UPDATE)) else { continue };
+            self.store.subject = Some((id, slot));
             let outcome = self.run(beyond, blame, id.0, |unit| rules.update(unit, id));
             if self.report("update", id.into(), outcome) {
                 self.strikes.insert(id, strikes + 1);

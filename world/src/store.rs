@@ -29,7 +29,10 @@ pub(crate) struct Store {
     map: ZoneMap,
     slots: Vec<Option<Live>>,
     free: Vec<Slot>,
-    index: FxHashMap<EntityId, Slot>,
+    /// Static entities are indexed apart, so that their number does not slow the rest.
+    index: [FxHashMap<EntityId, Slot>; 2],
+    /// The live entity that is being updated, which is found without the index.
+    pub subject: Option<(EntityId, Slot)>,
     grid: FxHashMap<ChunkPos, Vec<Slot>>,
     /// Offline players, and arrivals that wait for a slot.
     pub saved: BTreeMap<EntityId, Entity>,
@@ -51,7 +54,8 @@ impl Store {
             map,
             slots: Vec::new(),
             free: Vec::new(),
-            index: FxHashMap::default(),
+            index: Default::default(),
+            subject: None,
             grid: FxHashMap::default(),
             saved: BTreeMap::new(),
             dynamic: BTreeMap::new(),
@@ -65,7 +69,10 @@ impl Store {
 
     #[inline]
     pub fn slot(&self, id: EntityId) -> Option<Slot> {
-        self.index.get(&id).copied()
+        match self.subject {
+            Some((subject, slot)) if subject == id => Some(slot),
+            _ => self.index[usize::from(id.is_static())].get(&id).copied(),
+        }
     }
 
     #[inline]
@@ -129,7 +136,8 @@ impl Store {
             self.slots.push(None);
             self.slots.len() as Slot - 1
         });
-        assert!(self.index.insert(id, slot).is_none(), "entity {id} is here twice");
+        let index = &mut self.index[usize::from(id.is_static())];
+        assert!(index.insert(id, slot).is_none(), "entity {id} is here twice");
         self.grid.entry(entity.transform.position.chunk()).or_default().push(slot);
         if id.is_static() {
             self.statics += 1;
@@ -146,7 +154,9 @@ impl Store {
     }
 
     pub fn remove(&mut self, id: EntityId) {
-        let slot = self.index.remove(&id).expect("the log removes only live entities");
+        self.subject = None;
+        let index = &mut self.index[usize::from(id.is_static())];
+        let slot = index.remove(&id).expect("the log removes only live entities");
         let entity = self.slots[slot as usize].take().expect("an indexed slot is full").entity;
         self.leave_cell(slot, entity.transform.position.chunk());
         self.free.push(slot);

@@ -1,5 +1,6 @@
 //! Encodes each watched cell once a tick, whatever the number of viewers.
 
+mod cells;
 mod changes;
 
 use crate::{
@@ -7,55 +8,15 @@ use crate::{
     limits::{WHOLE_BYTES_PER_TICK, WHOLES_PER_TICK},
 };
 use bytes::Bytes;
+use cells::{Cells, Watched};
 use everzone_protocol::{
     link::{CellChanges, Frame},
-    motion::Section,
     play::{Encoding, ServerMessage},
-    view::{Change, ChunkView, EntityView},
+    view::{ChunkView, EntityView},
 };
 use everzone_world::{ChunkPos, EntityId, Tick, Transform, World};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
-
-#[derive(Default)]
-struct Watched {
-    links: SmallVec<[LinkId; 2]>,
-    /// It is listed as changed in this tick.
-    listed: bool,
-    changes: Vec<Change>,
-    motion: Section,
-    encoded: Vec<CellChanges>,
-    /// Its `chunk` message, until a block or static entity changes.
-    scenery: Option<Bytes>,
-}
-
-#[derive(Default)]
-struct Cells {
-    watched: FxHashMap<ChunkPos, Watched>,
-    changed: Vec<ChunkPos>,
-}
-
-impl Cells {
-    /// A cell that is about to be written to, if anyone watches it.
-    #[inline]
-    fn open(&mut self, cell: ChunkPos) -> Option<&mut Watched> {
-        let watched = self.watched.get_mut(&cell)?;
-        if !watched.listed {
-            watched.listed = true;
-            self.changed.push(cell);
-        }
-        Some(watched)
-    }
-
-    fn leave(&mut self, cell: ChunkPos, link: LinkId) {
-        let Some(watched) = self.watched.get_mut(&cell) else { return };
-        watched.links.retain(|other| *other != link);
-        if watched.links.is_empty() {
-            self.watched.remove(&cell);
-        }
-    }
-}
 
 #[derive(Default)]
 struct Viewer {
@@ -91,7 +52,7 @@ impl Replication {
         for &cell in add {
             viewer.wanted.insert(cell);
             if viewer.cells.insert(cell) {
-                self.cells.watched.entry(cell).or_default().links.push(link);
+                self.cells.join(cell, link);
             }
         }
     }
@@ -122,11 +83,8 @@ impl Replication {
     }
 
     fn add_updates(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) {
-        let (zone, Cells { watched, changed }) = (world.plan().zone, &mut self.cells);
-        let mut section = Vec::new();
-        for cell in changed.drain(..) {
-            let watched = watched.get_mut(&cell).expect("changed cells are watched");
-            watched.listed = false;
+        let (zone, mut section) = (world.plan().zone, Vec::new());
+        self.cells.take_changed(|cell, watched| {
             section.clear();
             watched.motion.finish(zone, &mut section);
             if !watched.changes.is_empty() {
@@ -136,14 +94,14 @@ impl Replication {
             }
             for link in &watched.links {
                 let frame = frames.get_mut(link).expect("each link that watches has a frame");
-                frame.changes.extend(watched.encoded.iter().cloned());
+                watched.encoded.iter().for_each(|changes| frame.changes.push(changes.clone()));
                 if !section.is_empty() {
                     frame.motion.extend_from_slice(&section);
                     frame.sections.push((cell, section.len() as u32));
                 }
             }
             watched.encoded.clear();
-        }
+        });
     }
 
     fn add_wholes(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) -> Vec<ChunkPos> {
@@ -151,7 +109,7 @@ impl Replication {
         for (link, viewer) in &mut self.viewers {
             let (mut wholes, mut bytes) = (Vec::new(), 0);
             for &cell in viewer.wanted.iter().take(WHOLES_PER_TICK) {
-                let watched = self.cells.watched.get_mut(&cell).expect("wanted cells are watched");
+                let watched = self.cells.get_mut(cell).expect("wanted cells are watched");
                 match encoded.entry(cell).or_insert_with(|| whole(world, cell, watched)) {
                     Some(messages) => {
                         bytes += messages.iter().map(Bytes::len).sum::<usize>();
@@ -181,7 +139,8 @@ fn whole(world: &World, cell: ChunkPos, watched: &mut Watched) -> Option<Vec<Byt
     };
     if watched.scenery.is_none() && world.plan().map.owner(cell) == zone {
         let view = ChunkView::of(zone, cell, world.chunk(cell)?, views(true));
-        watched.scenery = Some(cbor(&ServerMessage::Chunk(view)));
+        // It is kept, so it is copied out of the encoder's larger buffer.
+        watched.scenery = Some(Bytes::copy_from_slice(&cbor(&ServerMessage::Chunk(view))));
     }
     let entities = cbor(&ServerMessage::Cell { zone, cell, entities: views(false) });
     Some(watched.scenery.clone().into_iter().chain([entities]).collect())

@@ -43,7 +43,7 @@ impl Replication {
                 passages.entry(entity.id).or_insert(Passage { first, from, last }).last = last;
             }
         }
-        if !self.cells.watched.is_empty() {
+        if !self.cells.is_empty() {
             self.read_motion(world, &mut passages);
         }
         for (_, _, entry) in world.log().notable() {
@@ -119,7 +119,7 @@ impl Replication {
     }
 
     fn outdate_scenery(&mut self, cell: ChunkPos) {
-        if let Some(watched) = self.cells.watched.get_mut(&cell) {
+        if let Some(watched) = self.cells.get_mut(cell) {
             watched.scenery = None;
         }
     }
