@@ -13,8 +13,8 @@ pub const QUEUED_ACTIONS: usize = 2048;
 pub const QUEUED_ACTION_BYTES: usize = 1 << 20;
 /// Bytes waiting for a client to read them. Past that its socket is closed.
 pub const UNREAD_BYTES: usize = 4 << 20;
-/// The most that a connection is handed at once, for its buffer grows to that and never shrinks.
-pub const PIECE_BYTES: usize = 8 << 10;
+/// A connection's write buffer. It is handed no more at a time, or it would grow and stay so.
+pub const BUFFER_BYTES: usize = 8 << 10;
 /// A ping goes out this often, and the kernel drops a socket whose data is not taken for this long.
 pub const PING_S: u64 = 10;
 #[cfg(target_os = "linux")]

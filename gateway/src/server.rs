@@ -45,7 +45,7 @@ pub async fn serve(
     let server = HttpServer::new(app)
         .workers(threads)
         .tcp_nodelay(true)
-        .h1_write_buffer_size(crate::limits::PIECE_BYTES)
+        .h1_write_buffer_size(crate::limits::BUFFER_BYTES)
         .on_connect(drop_when_dead)
         .disable_signals()
         .shutdown_timeout(crate::limits::DRAIN_S + 1)

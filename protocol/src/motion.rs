@@ -47,25 +47,26 @@ impl Record<'_> {
     }
 }
 
-/// One cell's motion in one tick.
-#[derive(Default)]
-pub struct Section {
-    records: Vec<u8>,
-    previous: Slot,
+/// A move of the entity in `slot`, or of one of its bones.
+pub struct Move {
+    pub slot: Slot,
+    pub bone: Option<u8>,
+    pub before: Transform,
+    pub after: Transform,
 }
 
-impl Section {
-    /// Records a move of the entity in `slot`, or of one of its bones, unless nothing changed.
-    #[inline]
-    pub fn push(&mut self, slot: Slot, bone: Option<u8>, before: &Transform, after: &Transform) {
+impl Move {
+    /// Appends its record after that of the `previous` slot, unless nothing changed.
+    #[inline(always)]
+    fn write(&self, previous: &mut Slot, out: &mut Vec<u8>) {
+        let Self { slot, bone, before, after } = self;
         // Room for the longest record is made first, and what is not used is given back.
-        let start = self.records.len();
-        self.records.extend_from_slice(&[0; RECORD_BYTES]);
-        let bytes = self.records.last_chunk_mut().expect("just added");
-        let mut record = Record { bytes, len: 1 };
-        record.put(slot.wrapping_sub(self.previous) as i32, true);
+        let start = out.len();
+        out.extend_from_slice(&[0; RECORD_BYTES]);
+        let mut record = Record { bytes: out.last_chunk_mut().expect("just added"), len: 1 };
+        record.put(slot.wrapping_sub(*previous) as i32, true);
         let mut mask = 0;
-        if let Some(bone) = bone {
+        if let Some(bone) = *bone {
             (record.bytes[record.len], mask) = (bone, BONE);
             record.len += 1;
         }
@@ -78,25 +79,57 @@ impl Section {
             let turn = after.rotation.0[axis].wrapping_sub(before.rotation.0[axis]);
             // The shorter way round: sign-extend from the 12 bits of a rotation.
             let delta = i32::from((turn << 4) as i16 >> 4);
-            record.put(delta, delta != 0);
-            mask |= u8::from(delta != 0) << (3 + axis);
+            // Most things never pitch or roll, so skipping those is a branch well predicted.
+            if axis == 0 || delta != 0 {
+                record.put(delta, delta != 0);
+                mask |= u8::from(delta != 0) << (3 + axis);
+            }
         }
         let moved = mask & !BONE != 0;
         record.bytes[0] = mask;
         let end = if moved { start + record.len } else { start };
-        self.records.truncate(end);
+        out.truncate(end);
         if moved {
-            self.previous = slot;
+            *previous = *slot;
         }
+    }
+}
+
+/// Appends a section of the records that `write` appends, if there are any.
+#[inline]
+fn enclose(zone: ZoneId, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    put_unsigned(out, zone.0);
+    let empty = out.len();
+    write(out);
+    if out.len() == empty { out.truncate(start) } else { out.push(0) }
+}
+
+/// Appends a section, unless nothing changed.
+#[inline]
+pub fn write_section<'a>(zone: ZoneId, moves: impl Iterator<Item = &'a Move>, out: &mut Vec<u8>) {
+    let mut previous = 0;
+    enclose(zone, out, |out| moves.for_each(|it| it.write(&mut previous, out)));
+}
+
+/// A section that is built a record at a time.
+#[derive(Default)]
+pub struct Section {
+    records: Vec<u8>,
+    previous: Slot,
+}
+
+impl Section {
+    /// Records a move of the entity in `slot`, or of one of its bones, unless nothing changed.
+    #[inline]
+    pub fn push(&mut self, slot: Slot, bone: Option<u8>, before: &Transform, after: &Transform) {
+        let step = Move { slot, bone, before: *before, after: *after };
+        step.write(&mut self.previous, &mut self.records);
     }
 
     /// Appends the section, if it has any record, and empties it.
     pub fn finish(&mut self, zone: ZoneId, out: &mut Vec<u8>) {
-        if !self.records.is_empty() {
-            put_unsigned(out, zone.0);
-            out.append(&mut self.records);
-            out.push(0);
-        }
+        enclose(zone, out, |out| out.append(&mut self.records));
         self.previous = 0;
     }
 }

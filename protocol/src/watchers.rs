@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 pub enum Piece<'a> {
     /// A CBOR message.
     Changes(&'a Bytes),
-    /// A section of packed motion.
+    /// One or more sections of packed motion.
     Motion(&'a [u8]),
     /// A CBOR message that replaces a cell, as of the end of the tick.
     Whole(&'a Bytes),
@@ -113,10 +113,18 @@ impl<V: Copy + Ord> Watchers<V> {
             strangers.extend(live(changes.cell).iter().filter(|v| known.binary_search(v).is_err()));
             send(Piece::Changes(&changes.message), &strangers);
         }
-        let mut motion = &frame.motion[..];
+        // Sections in a row that have the same viewers make one piece.
+        let mut runs: Vec<(&[V], usize)> = Vec::with_capacity(frame.sections.len());
         for &(cell, len) in &frame.sections {
-            let Some(section) = motion.split_off(..len as usize) else { break };
-            send(Piece::Motion(section), live(cell));
+            match (runs.last_mut(), live(cell)) {
+                (Some((viewers, run)), next) if viewers.iter().eq(next) => *run += len as usize,
+                (_, viewers) => runs.push((viewers, len as usize)),
+            }
+        }
+        let mut motion = &frame.motion[..];
+        for (viewers, len) in runs {
+            let Some(sections) = motion.split_off(..len) else { break };
+            send(Piece::Motion(sections), viewers);
         }
         for (cell, messages) in &frame.wholes {
             let watched = self.cells.get_mut(cell);

@@ -2,10 +2,10 @@
 
 use crate::{
     Audience, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Holder, Name, Position,
-    Task, Tick, Timer, Transform, ZoneId,
+    Slot, Task, Tick, Timer, Transform, ZoneId,
 };
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::{iter, ops::Range};
 
 /// Where an entity is, as one zone sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -187,6 +187,17 @@ pub struct Span {
     pub seqs: Range<u32>,
 }
 
+/// The slots in which some of a tick's moves were made, by sequence number.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Hints(Vec<(u32, Slot)>);
+
+/// Slots are no part of history.
+impl PartialEq for Hints {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 /// One tick of history. An entry's sequence number is its index.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Log {
@@ -197,6 +208,7 @@ pub struct Log {
     pub(crate) spans: Vec<Span>,
     /// The entries that are neither motion nor time, so that readers need not search for them.
     pub(crate) notable: Vec<u32>,
+    pub(crate) hints: Hints,
 }
 
 impl Log {
@@ -227,6 +239,13 @@ impl Log {
         })
     }
 
+    /// Every entry, with its entity's slot at the time if that is known without a search.
+    pub fn hinted(&self) -> impl Iterator<Item = (u32, &Entry, Option<Slot>)> {
+        let mut hints = self.hints.0.iter().peekable();
+        let mut hint = move |seq| hints.next_if(|hint| hint.0 == seq).map(|hint| hint.1);
+        (0..).zip(&self.entries).map(move |(seq, entry)| (seq, entry, hint(seq)))
+    }
+
     /// What the tick cost, in deltas.
     pub fn deltas(&self) -> usize {
         self.entries.len()
@@ -249,9 +268,23 @@ impl Log {
         self.entries.push(entry);
     }
 
+    /// Builds the entry in its place, for it is large and this is the commonest.
+    #[inline(always)]
+    pub(crate) fn push_motion(
+        &mut self,
+        id: EntityId,
+        slot: Slot,
+        before: Transform,
+        after: Transform,
+    ) {
+        self.hints.0.push((self.entries.len() as u32, slot));
+        self.entries.extend(iter::once_with(|| Entry::Move { id, before, after, edit: false }));
+    }
+
     pub(crate) fn pop(&mut self) -> Option<Entry> {
         let entry = self.entries.pop();
         self.notable.pop_if(|seq| *seq as usize == self.entries.len());
+        self.hints.0.pop_if(|(seq, _)| *seq as usize == self.entries.len());
         entry
     }
 
@@ -270,6 +303,7 @@ impl Log {
         self.entries.clear();
         self.spans.clear();
         self.notable.clear();
+        self.hints.0.clear();
     }
 
     fn addressed(&self) -> impl DoubleEndedIterator<Item = (Address, &Entry)> {

@@ -8,10 +8,16 @@ use glam::{DQuat, DVec2, DVec3, EulerRot};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// Rounds half away from zero. `f64::round` is a library call on baseline x86-64.
+/// Rounds half to even, and keeps the low 32 bits. Adding 1.5 × 2⁵² leaves a value under 2⁵¹ as an
+/// integer in the mantissa; `f64::round` is a library call on baseline x86-64.
 #[inline]
-fn round(value: f64) -> i64 {
-    (value + 0.5f64.copysign(value)) as i64
+fn round(value: f64) -> i32 {
+    (value + (3u64 << 51) as f64).to_bits() as i32
+}
+
+#[cold]
+fn refuse(x: f64, y: f64, z: f64, why: &str) -> Fault {
+    format!("{:?} {why}", [x, y, z]).into()
 }
 
 /// A point, in 1/1024 m. x and z lie along the ground and y is up.
@@ -24,11 +30,11 @@ impl Position {
     /// Refuses what is not finite or lies beyond any world.
     #[inline]
     pub fn from_metres(metres: impl Into<DVec3>) -> Result<Self, Fault> {
-        let metres = metres.into().to_array();
+        let metres @ [x, y, z] = metres.into().to_array();
         if !metres.iter().all(|m| m.abs() <= f64::from(WORLD_M)) {
-            return Err(format!("{metres:?} is outside the world").into());
+            return Err(refuse(x, y, z, "is outside the world"));
         }
-        Ok(Self(metres.map(|m| round(m * f64::from(Self::PER_METRE)) as i32)))
+        Ok(Self(metres.map(|m| round(m * f64::from(Self::PER_METRE)))))
     }
 
     #[inline]
@@ -59,7 +65,7 @@ impl Rotation {
     #[inline]
     pub fn from_degrees(degrees: [f64; 3]) -> Result<Self, Fault> {
         if !degrees.iter().all(|angle| angle.abs() < 1e12) {
-            return Err(format!("{degrees:?} is not a rotation").into());
+            return Err(refuse(degrees[0], degrees[1], degrees[2], "is not a rotation"));
         }
         let steps = |angle: f64| round(angle * (f64::from(Self::STEPS) / 360.0)) as u16;
         Ok(Self(degrees.map(|angle| steps(angle) % Self::STEPS)))

@@ -190,22 +190,23 @@ impl Store {
         }
     }
 
-    /// Whether a move of the entity in `slot` stays within one cell of this zone's ground.
-    #[inline]
-    pub fn stays_home(&self, slot: Slot, to: Transform) -> bool {
-        self.slots[slot as usize].as_ref().is_some_and(|live| {
-            !live.abroad && live.entity.transform.position.chunk() == to.position.chunk()
-        })
+    /// Moves a mobile entity, if it stays in one cell of this zone's ground.
+    /// Returns its slot and where it was.
+    #[inline(always)]
+    pub fn move_within_cell(&mut self, id: EntityId, to: Transform) -> Option<(Slot, Transform)> {
+        let slot = self.slot(id)?;
+        let Live { entity, abroad } = self.slots[slot as usize].as_mut()?;
+        let stays = !*abroad && entity.transform.position.chunk() == to.position.chunk();
+        (stays && entity.is_mobile()).then(|| (slot, std::mem::replace(&mut entity.transform, to)))
     }
 
-    #[inline(always)]
     pub fn set_transform(&mut self, id: EntityId, slot: Option<Slot>, to: Transform) {
         let Some(slot) = slot else {
             self.any_mut(id).transform = to;
             self.place(id, to);
             return;
         };
-        let abroad = !self.stays_home(slot, to) && self.place(id, to);
+        let abroad = self.place(id, to);
         let live = self.slots[slot as usize].as_mut().expect("an indexed slot is full");
         let cells = [live.entity.transform, to].map(|transform| transform.position.chunk());
         (live.entity.transform, live.abroad) = (to, abroad);

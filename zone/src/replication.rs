@@ -2,6 +2,7 @@
 
 mod cells;
 mod changes;
+mod moves;
 
 use crate::{
     LinkId,
@@ -11,10 +12,12 @@ use bytes::Bytes;
 use cells::{Cells, Watched};
 use everzone_protocol::{
     link::{CellChanges, Frame},
+    motion,
     play::{Encoding, ServerMessage},
     view::{ChunkView, EntityView},
 };
-use everzone_world::{ChunkPos, EntityId, Tick, Transform, World};
+use everzone_world::{ChunkPos, EntityId, World};
+use moves::Moves;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,8 +33,7 @@ struct Viewer {
 pub(crate) struct Replication {
     cells: Cells,
     viewers: BTreeMap<LinkId, Viewer>,
-    /// For each slot, the last tick in which it moved, and where it began that tick.
-    starts: Vec<(Tick, Transform)>,
+    moves: Moves,
     /// Players whose private state must be sent.
     private: BTreeSet<EntityId>,
 }
@@ -84,9 +86,9 @@ impl Replication {
 
     fn add_updates(&mut self, world: &World, frames: &mut BTreeMap<LinkId, Frame>) {
         let (zone, mut section) = (world.plan().zone, Vec::new());
-        self.cells.take_changed(|cell, watched| {
+        self.cells.take_changed(|cell, watched, chain| {
             section.clear();
-            watched.motion.finish(zone, &mut section);
+            motion::write_section(zone, self.moves.follow(chain), &mut section);
             if !watched.changes.is_empty() {
                 let changes = std::mem::take(&mut watched.changes);
                 let message = cbor(&ServerMessage::Changes { zone, cell, changes });

@@ -1,6 +1,6 @@
 //! What the gateway has written to one socket, until the connection takes it.
 
-use crate::limits::PIECE_BYTES;
+use crate::limits::BUFFER_BYTES;
 use bytes::Bytes;
 use std::{
     cell::RefCell,
@@ -13,6 +13,8 @@ use std::{
 struct Queue {
     writes: VecDeque<Bytes>,
     unread: usize,
+    /// What the connection has taken since it last flushed its buffer.
+    buffered: usize,
     closed: bool,
     connection: Option<Waker>,
 }
@@ -49,18 +51,22 @@ impl Drop for Outlet {
 }
 
 impl Writes {
-    /// The next [`PIECE_BYTES`] at most, or none once the socket is to close.
+    /// What fits the rest of the connection's buffer, or none once the socket is to close.
     pub fn poll_piece(&self, task: &Context) -> Poll<Option<Bytes>> {
         let queue = &mut *self.0.borrow_mut();
+        let room = BUFFER_BYTES - queue.buffered;
         let piece = match queue.writes.front_mut() {
-            Some(long) if long.len() > PIECE_BYTES => Some(long.split_to(PIECE_BYTES)),
+            Some(long) if long.len() > room => Some(long.split_to(room)),
             _ => queue.writes.pop_front(),
         };
         if piece.is_none() && !queue.closed {
             queue.connection.get_or_insert_with(|| task.waker().clone()).clone_from(task.waker());
+            queue.buffered = 0;
             return Poll::Pending;
         }
-        queue.unread -= piece.as_ref().map_or(0, Bytes::len);
+        let len = piece.as_ref().map_or(0, Bytes::len);
+        queue.unread -= len;
+        queue.buffered = (queue.buffered + len) % BUFFER_BYTES;
         Poll::Ready(piece)
     }
 }
@@ -74,10 +80,11 @@ mod tests {
         let ((outlet, writes), task) = (pair(), Context::from_waker(Waker::noop()));
         let next = || writes.poll_piece(&task).map(|piece| piece.map(|it| it.len()));
         assert_eq!(next(), Poll::Pending);
-        assert_eq!(outlet.write(vec![0; PIECE_BYTES + 5].into()), 0);
-        assert_eq!(next(), Poll::Ready(Some(PIECE_BYTES)));
-        assert_eq!(outlet.write(vec![0; 7].into()), 5);
+        assert_eq!(outlet.write(vec![0; BUFFER_BYTES + 5].into()), 0);
+        assert_eq!(next(), Poll::Ready(Some(BUFFER_BYTES)));
+        assert_eq!(outlet.write(vec![0; BUFFER_BYTES].into()), 5);
         drop(outlet);
-        assert_eq!([next(), next(), next()], [Some(5), Some(7), None].map(Poll::Ready));
+        let rest = [Some(5), Some(BUFFER_BYTES - 5), Some(5), None];
+        assert_eq!([(); 4].map(|()| next()), rest.map(Poll::Ready));
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     ChunkPos, Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn,
     Transform, Unit,
-    limits::{CHUNK_M, MARGIN_M, QUERY_M, WORLD_M},
+    limits::{CHUNK_M, MARGIN_M, QUERY_M, UNIT_ENTRIES, WORLD_M},
 };
 use glam::DVec3;
 
@@ -146,30 +146,31 @@ impl Unit<'_> {
     /// For a player or an active entity this is motion, of which a crash may lose a second.
     #[inline]
     pub fn move_to(&mut self, id: EntityId, position: DVec3, rotation: Rotation) -> Outcome {
-        let mut after = Transform::checked(position, rotation)?;
-        let store = &self.world.store;
-        let slot = store.slot(id);
-        let entity = match slot.and_then(|slot| store.at(slot)) {
-            Some(entity) => entity,
-            None => self.own_entity(id)?,
-        };
-        if slot.is_some_and(|slot| store.stays_home(slot, after)) {
-            self.world.plan.map.check(after.position.block())?;
-        } else if self.is_walled(entity, after.position)? {
-            after.position = entity.transform.position;
-        }
-        let (before, edit) = (entity.transform, slot.is_none() || !entity.is_mobile());
-        if before == after {
+        let after = Transform::checked(position, rotation)?;
+        // The hottest setter. Nearly every move is motion within one cell, which needs no `write`.
+        if self.world.plan.map.has_block(after.position.block())
+            && self.world.log.entries.len() - self.first_entry < UNIT_ENTRIES
+            && let Some((slot, before)) = self.world.store.move_within_cell(id, after)
+        {
+            if before != after {
+                self.world.log.push_motion(id, slot, before, after);
+            }
             return Ok(());
         }
-        if edit {
-            return self.write(Entry::Move { id, before, after, edit });
+        self.move_anywhere(id, after)
+    }
+
+    #[cold]
+    fn move_anywhere(&mut self, id: EntityId, mut after: Transform) -> Outcome {
+        let entity = self.own_entity(id)?;
+        if self.is_walled(entity, after.position)? {
+            after.position = entity.transform.position;
         }
-        // What `write` does, without looking the entity up again: this is the hottest setter.
-        self.check_budget()?;
-        self.world.store.set_transform(id, slot, after);
-        self.world.log.push(Entry::Move { id, before, after, edit });
-        Ok(())
+        let edit = self.world.slot(id).is_none() || !entity.is_mobile();
+        match entity.transform {
+            before if before == after => Ok(()),
+            before => self.write(Entry::Move { id, before, after, edit }),
+        }
     }
 
     /// Moves an entity to anywhere in the world, as an edit.

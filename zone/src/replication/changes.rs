@@ -6,12 +6,11 @@
 use super::{Replication, cbor};
 use everzone_protocol::{
     link::CellChanges,
+    motion::Move,
     play::ServerMessage,
     view::{Change, ContentsView, EntityView, Of, Value},
 };
-use everzone_world::{
-    Audience, ChunkPos, Entity, EntityId, Entry, Holder, Presence, Slot, Transform, World,
-};
+use everzone_world::{Audience, ChunkPos, Entity, EntityId, Entry, Holder, Presence, Slot, World};
 use std::collections::BTreeMap;
 
 /// An entity that came or went in this tick.
@@ -30,6 +29,10 @@ fn cell_of(entity: &Entity) -> ChunkPos {
     entity.transform.position.chunk()
 }
 
+fn live_in(world: &World, slot: Slot) -> &Entity {
+    world.entity_in(slot).expect("the slot was just looked up")
+}
+
 fn enter(slot: Slot, entity: &Entity) -> Change {
     Change::Enter(Box::new(EntityView::of(slot, entity)))
 }
@@ -43,8 +46,10 @@ impl Replication {
                 passages.entry(entity.id).or_insert(Passage { first, from, last }).last = last;
             }
         }
+        self.moves.clear();
         if !self.cells.is_empty() {
             self.read_motion(world, &mut passages);
+            self.sort_motion(world);
         }
         for (_, _, entry) in world.log().notable() {
             self.read_edit(world, &passages, entry);
@@ -53,69 +58,53 @@ impl Replication {
     }
 
     fn read_motion(&mut self, world: &World, passages: &mut Passages) {
-        let mut poses = Vec::new();
-        for (seq, entry) in world.log().entries().iter().enumerate() {
-            match entry {
-                Entry::Move { id, before, .. } => match passages.get_mut(id) {
-                    Some(passage) if (seq as u32) < passage.first.0 => {
-                        (passage.first.0, passage.from) = (0, before.position.chunk());
-                    }
-                    Some(_) => {}
-                    None => self.read_move(world, *id, before),
-                },
-                Entry::Pose { id, bone, before, after } => poses.push((*id, *bone, before, after)),
-                _ => {}
+        for (seq, entry, slot) in world.log().hinted() {
+            let (id, bone, before, after) = match entry {
+                Entry::Move { id, before, after, .. } => (*id, None, before, after),
+                Entry::Pose { id, bone, before, after } => (*id, Some(*bone), before, after),
+                _ => continue,
+            };
+            if let Some(passage) = passages.get_mut(&id) {
+                if bone.is_none() && seq < passage.first.0 {
+                    (passage.first.0, passage.from) = (0, before.position.chunk());
+                }
+            } else if let Some(slot) = slot.or_else(|| world.slot(id)) {
+                self.moves.add(slot, bone, before, after);
+                if id.is_static() {
+                    self.outdate_scenery(before.position.chunk());
+                    self.outdate_scenery(after.position.chunk());
+                }
             }
         }
-        for (id, bone, before, after) in poses {
-            if let Some((slot, cell)) = self.start_of(world, passages, id)
+    }
+
+    fn sort_motion(&mut self, world: &World) {
+        // Backwards, because a chain is read from its end.
+        for place in (0..self.moves.len()).rev() {
+            let &Move { slot, bone, before, after } = self.moves.get(place);
+            let from = match bone {
+                None => before.position.chunk(),
+                Some(_) => self.first_cell(world, slot),
+            };
+            if let Some(chain) = self.cells.open_motion(from) {
+                self.moves.link(place, chain);
+            }
+            let cell = after.position.chunk();
+            if bone.is_none()
+                && from != cell
                 && let Some(watched) = self.cells.open(cell)
             {
-                watched.motion.push(slot, Some(bone), before, after);
+                let (zone, changes) = (world.plan().zone, vec![enter(slot, live_in(world, slot))]);
+                let message = cbor(&ServerMessage::Changes { zone, cell, changes });
+                watched.encoded.push(CellChanges { cell, message, from: Some(from) });
             }
         }
     }
 
-    /// An entity's first move in a tick stands for all of them.
-    #[inline]
-    fn read_move(&mut self, world: &World, id: EntityId, before: &Transform) {
-        let Some(slot) = world.slot(id) else { return };
-        if self.starts.len() <= slot as usize {
-            self.starts.resize(slot as usize + 1, Default::default());
-        }
-        let start = &mut self.starts[slot as usize];
-        let Some(entity) = world.entity_in(slot).filter(|_| start.0 != world.tick()) else {
-            return;
-        };
-        *start = (world.tick(), *before);
-        let (from, cell) = (before.position.chunk(), cell_of(entity));
-        if let Some(watched) = self.cells.open(from) {
-            watched.motion.push(slot, None, before, &entity.transform);
-        }
-        if from != cell
-            && let Some(watched) = self.cells.open(cell)
-        {
-            let (zone, changes) = (world.plan().zone, vec![enter(slot, entity)]);
-            let message = cbor(&ServerMessage::Changes { zone, cell, changes });
-            watched.encoded.push(CellChanges { cell, message, from: Some(from) });
-        }
-        if id.is_static() {
-            [from, cell].into_iter().for_each(|cell| self.outdate_scenery(cell));
-        }
-    }
-
-    /// The slot and starting cell of an entity that was live throughout the tick.
-    fn start_of(
-        &self,
-        world: &World,
-        passages: &Passages,
-        id: EntityId,
-    ) -> Option<(Slot, ChunkPos)> {
-        let slot = world.slot(id).filter(|_| !passages.contains_key(&id))?;
-        match self.starts.get(slot as usize) {
-            Some((tick, start)) if *tick == world.tick() => Some((slot, start.position.chunk())),
-            _ => Some((slot, cell_of(world.entity_in(slot)?))),
-        }
+    /// Where the live entity in `slot` began the tick.
+    fn first_cell(&self, world: &World, slot: Slot) -> ChunkPos {
+        let moved = self.moves.of(slot).map(|it| it.before.position.chunk());
+        moved.unwrap_or_else(|| cell_of(live_in(world, slot)))
     }
 
     fn outdate_scenery(&mut self, cell: ChunkPos) {
@@ -181,8 +170,9 @@ impl Replication {
                 {
                     self.private.insert(id);
                 }
-                let Some((_, cell)) = self.start_of(world, passages, id) else { return };
-                (cell, Of::Entity(id), id.is_static())
+                let live_throughout = world.slot(id).filter(|_| !passages.contains_key(&id));
+                let Some(slot) = live_throughout else { return };
+                (self.first_cell(world, slot), Of::Entity(id), id.is_static())
             }
         };
         if audience == Audience::Public {
