@@ -137,3 +137,27 @@ impl<V: Copy + Ord> Watchers<V> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sections_in_a_row_are_one_piece_only_for_the_same_viewers() {
+        let (mut watchers, mut frame) = (Watchers::default(), Frame::default());
+        for (x, viewers) in (0..).zip(["ab", "ab", "a", "", "a"]) {
+            let cell = ChunkPos([x, 0]);
+            viewers.chars().for_each(|viewer| watchers.watch(cell, viewer));
+            frame.sections.push((cell, 1));
+            frame.wholes.push((cell, Vec::new()));
+        }
+        (frame.motion, frame.watch_requests) = ("01234".into(), 1);
+        watchers.deliver(&frame, |_, _| {});
+        let mut sent = Vec::new();
+        watchers.deliver(&frame, |piece, viewers| {
+            let Piece::Motion(bytes) = piece else { panic!("{piece:?} is not motion") };
+            sent.push(format!("{}:{}", bytes.escape_ascii(), String::from_iter(viewers)));
+        });
+        assert_eq!(sent, ["01:ab", "2:a", "3:", "4:a"]);
+    }
+}
