@@ -157,13 +157,11 @@ impl Unit<'_> {
             }
             return Ok(());
         }
-        self.move_anywhere(id, position, rotation)
+        self.move_anywhere(id, after)
     }
 
-    /// Given no transform, so that its caller's can stay in registers.
     #[cold]
-    fn move_anywhere(&mut self, id: EntityId, position: DVec3, rotation: Rotation) -> Outcome {
-        let mut after = Transform::checked(position, rotation)?;
+    fn move_anywhere(&mut self, id: EntityId, mut after: Transform) -> Outcome {
         let entity = self.own_entity(id)?;
         if self.is_walled(entity, after.position)? {
             after.position = entity.transform.position;
