@@ -19,10 +19,7 @@ use actix_web::{
     middleware::{Next, from_fn},
     web::{self, Data, JsonConfig, PathConfig, QueryConfig, ServiceConfig},
 };
-use everzone_world::Name;
-
-/// The name that history gives to what is done with the admin token.
-const OPERATOR: Name = Name::new("admin");
+use everzone_protocol::request::OPERATOR;
 
 /// Held as a hash, because hashes compare in constant time.
 pub(crate) struct Token(blake3::Hash);

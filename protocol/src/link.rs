@@ -2,13 +2,16 @@
 
 use crate::{
     history::UndoLetter,
+    recording::Control,
     request::{Reply, Request},
 };
 use bytes::{Bytes, BytesMut};
 use everzone_world::{
-    AssetId, Blame, ChunkPos, Entity, EntityId, Position, Task, Tick, Totals, ZoneId,
+    Account, AssetId, Avatar, Blame, ChunkPos, Entity, EntityId, Name, Position, Task, Tick,
+    Totals, ZoneId,
 };
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// Who made a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +45,7 @@ pub enum Act {
         asset: AssetId,
         position: Position,
     },
+    LeaveMatch,
     /// An action that the gateway found wanting. Its id is used up all the same.
     Refuse(String),
 }
@@ -61,6 +65,8 @@ pub struct Standing {
     pub online: bool,
     /// Zones that their next action has been sent on to.
     pub detours: u8,
+    /// They are playing there, and this avatar waits.
+    pub in_match: Option<ZoneId>,
 }
 
 /// What a player carries over a border besides their entity.
@@ -69,6 +75,34 @@ pub struct Luggage {
     pub standing: Standing,
     /// Their last answers, by page.
     pub answers: Vec<(u64, Vec<Answer>)>,
+}
+
+/// What a match's maker keeps of it. The match itself keeps only its host and stage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Match {
+    /// As JSON.
+    pub options: String,
+    pub host: Option<Account>,
+    pub players: BTreeMap<EntityId, Name>,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    #[default]
+    Running,
+    /// The game's `finish` hook has yet to run.
+    Ending,
+    Over,
+}
+
+/// What follows a player to whichever zone of the open world has their avatar.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Parcel {
+    Invitation(ZoneId),
+    /// They are back from a match. With no luggage, what the avatar kept still holds.
+    Return(Option<Luggage>),
+    Reward(BTreeMap<Name, u64>),
 }
 
 /// The one way that zones change each other.
@@ -91,6 +125,21 @@ pub enum Letter {
         now: Option<Whereabouts>,
     },
     Undo(UndoLetter),
+    ForPlayer {
+        player: EntityId,
+        parcel: Parcel,
+    },
+    /// A maker's first letter to its match.
+    Host(Option<Account>),
+    /// To a match, by way of its maker.
+    Enter {
+        id: ZoneId,
+        player: EntityId,
+        avatar: Avatar,
+        luggage: Luggage,
+    },
+    /// A match's last letter to its maker.
+    Over,
 }
 
 impl Letter {
@@ -146,6 +195,10 @@ pub enum ToZone {
         id: u64,
         act: Act,
     },
+    Control {
+        socket: SocketId,
+        control: Control,
+    },
     Ask {
         id: u64,
         request: Request,
@@ -183,6 +236,8 @@ pub enum FromZone {
 pub struct Frame {
     /// Free slots, for a player and for anything else.
     pub room: [u32; 2],
+    /// It is being recorded for a rewind, and wants no effects sent to it.
+    pub walled: bool,
     /// `Watch` requests that the zone had received on this link.
     pub watch_requests: u64,
     pub changes: Vec<CellChanges>,
@@ -193,6 +248,8 @@ pub struct Frame {
     /// Cells that were asked for, each as the CBOR messages that replace it.
     pub wholes: Vec<(ChunkPos, Vec<Bytes>)>,
     pub players: Vec<(SocketId, PlayerNews)>,
+    /// CBOR messages for every player whom the zone has seated.
+    pub notices: Vec<Bytes>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -209,6 +266,8 @@ pub struct CellChanges {
 pub enum PlayerNews {
     Attached {
         last_id: u64,
+        /// Of the open world, or of the match.
+        size_m: u32,
     },
     /// Attach there instead, or, with none, ask the zone that the player was born in.
     Moved(Option<Whereabouts>),
@@ -218,8 +277,8 @@ pub enum PlayerNews {
     Replaced,
     /// Where the view should be centred.
     At(ChunkPos),
-    /// A CBOR `you` message.
-    You(Bytes),
+    /// A CBOR message.
+    Message(Bytes),
     InputApplied(u32),
     Answer {
         id: u64,

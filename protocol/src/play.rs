@@ -1,9 +1,13 @@
 //! The messages of the `/play` WebSocket.
 
-use crate::view::{Change, ChunkView, ContentsView, EntityView};
+use crate::{
+    recording::RecordingStatus,
+    view::{Change, ChunkView, ContentsView, EntityView, Value},
+};
 use bytes::Bytes;
 use everzone_world::{ChunkPos, EntityId, Name, Tick, ZoneId};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -72,6 +76,15 @@ pub enum ClientMessage {
         seq: u32,
         input: serde_json::Value,
     },
+    /// This and the next three are for the host of their zone's recording.
+    Seek {
+        tick: Tick,
+    },
+    Playback {
+        speed: f64,
+    },
+    Resume,
+    Cancel,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +113,21 @@ pub enum ServerMessage {
     /// The player's zone has gone away, or is back. Actions wait meanwhile.
     Waiting {
         waiting: bool,
+    },
+    /// The player has entered a match, or is back in the open world. The client forgets its view.
+    World {
+        r#match: Option<ZoneId>,
+        size: u32,
+    },
+    /// Snapshots of the slices that the player's zone shows. Null removes one.
+    Slices {
+        slices: BTreeMap<Name, Option<Value>>,
+        /// There are no others.
+        whole: bool,
+    },
+    /// The recording that can rewind the player's zone, and whether it has paused it.
+    Recording {
+        recording: Option<Box<RecordingStatus>>,
     },
     /// All that the player's own avatar holds and its owner may see.
     You(ContentsView),

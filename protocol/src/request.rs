@@ -2,7 +2,8 @@
 
 use crate::{
     history::{Inquiry, Report},
-    link::{SessionId, Whereabouts},
+    link::{Match, SessionId, Whereabouts},
+    recording::{Command, Control, RecordingId, RecordingStatus, Scene, Terms},
 };
 use bytes::Bytes;
 use everzone_world::{
@@ -11,6 +12,9 @@ use everzone_world::{
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+
+/// The name that history gives to what is done with the admin token.
+pub const OPERATOR: Name = Name::new("admin");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
@@ -48,13 +52,25 @@ pub enum Request {
     GetAsset(AssetId),
     HasAsset(AssetId),
     History(Inquiry),
+    Record(Terms),
+    Recording(RecordingId, Command),
+    /// To the zone that is to make it. `options` is JSON.
+    StartMatch {
+        host: Option<Account>,
+        options: String,
+    },
+    /// The matches that a zone has made, and that are not over.
+    Matches,
+    /// To the match itself.
+    EndMatch,
 }
 
 impl Request {
     /// Whether it may be sent again when its answer is lost.
     pub fn is_repeatable(&self) -> bool {
         match self {
-            Self::Order { .. } | Self::Instance { .. } => false,
+            Self::Order { .. } | Self::Instance { .. } | Self::StartMatch { .. } => false,
+            Self::Recording(_, Command::Control(Control::Resume)) => false,
             Self::History(inquiry) => inquiry.is_repeatable(),
             _ => true,
         }
@@ -66,6 +82,8 @@ impl Request {
 pub enum Order {
     Teleport(Position),
     Give { item: Name, count: u64 },
+    EnterMatch(ZoneId),
+    LeaveMatch,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,6 +121,11 @@ pub enum Reply {
     Count(Count),
     Asset(Bytes),
     History(Report),
+    /// What was asked for is at odds with how things stand.
+    Conflict(String),
+    Recording(Box<RecordingStatus>),
+    Scene(Scene),
+    Matches(BTreeMap<ZoneId, Match>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -128,6 +151,9 @@ pub struct Status {
     /// Letters that are not yet acknowledged.
     pub mail_backlog: usize,
     pub quarantined: Vec<EntityId>,
+    /// Slices whose own code is failing, and how.
+    pub broken_slices: BTreeMap<Name, String>,
+    pub recording: Option<RecordingStatus>,
     /// Neighbours that were refused, and why.
     pub problems: Vec<String>,
 }

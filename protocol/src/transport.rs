@@ -32,6 +32,8 @@ fn pair<A, B>() -> (Link<A, B>, Link<B, A>) {
 /// A link that a zone has been called on. The zone takes it by sending any batch, even an empty one.
 pub struct Incoming {
     pub caller: Caller,
+    /// The zone behind the door, or one of its matches.
+    pub callee: ZoneId,
     pub link: Link<FromZone, ToZone>,
 }
 
@@ -43,7 +45,7 @@ pub fn door() -> (Door, mpsc::Receiver<Incoming>) {
     mpsc::channel(256)
 }
 
-/// How to reach a zone.
+/// How to reach a zone, and the matches that it has made.
 #[derive(Clone)]
 pub enum Route {
     Local(Door),
@@ -64,7 +66,9 @@ impl Route {
         let mut link = match self {
             Self::Local(door) => {
                 let (ours, link) = pair();
-                door.send(Incoming { caller, link }).await.map_err(|_| not_running())?;
+                door.send(Incoming { caller, callee: zone, link })
+                    .await
+                    .map_err(|_| not_running())?;
                 ours
             }
             Self::Tcp { address, credentials } => {

@@ -57,6 +57,13 @@ impl Entity {
         self.active || self.avatar.is_some()
     }
 
+    pub(crate) fn differs_only_in_motion(&self, other: &Self) -> bool {
+        let marks = |it: &Self| (it.active, it.transient, it.bones, it.crossings, it.kind);
+        marks(self) == marks(other)
+            && (&self.contents, &self.origin, &self.avatar, &self.asset)
+                == (&other.contents, &other.origin, &other.avatar, &other.asset)
+    }
+
     /// Relative to the entity.
     pub fn bone(&self, bone: u8) -> Transform {
         self.pose.get(usize::from(bone)).copied().unwrap_or_default()

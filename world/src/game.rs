@@ -1,7 +1,8 @@
 //! The trait that a game implements, and the untyped form that the engine calls it through.
 
 use crate::{
-    AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Name, Outcome, Random, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Name, Options, Outcome,
+    Random, Spawn, Unit,
 };
 use glam::DVec3;
 use serde::{Serialize, de::DeserializeOwned};
@@ -48,6 +49,21 @@ pub trait Game: Send + Sync + Sized + 'static {
 
     /// Runs whenever a zone starts, a restart included.
     fn start(&self, unit: &mut Unit) -> Outcome {
+        Ok(())
+    }
+
+    /// Runs once a tick in each zone, after players' turns.
+    fn tick(&self, unit: &mut Unit) -> Outcome {
+        Ok(())
+    }
+
+    /// Describes a match. It is asked again after a restart, and must give the same.
+    fn arena(&self, options: Options) -> Result<Arena, Fault> {
+        Err("this game has no matches".into())
+    }
+
+    /// Runs once as a match ends, before its players leave: the place for [`Unit::reward`].
+    fn finish(&self, unit: &mut Unit) -> Outcome {
         Ok(())
     }
 
@@ -110,6 +126,9 @@ pub trait Rules: Send + Sync {
     fn scenery(&self, x: f64, z: f64, random: &mut Random) -> Result<Entity, Fault>;
     fn avatar(&self, name: Name, random: &mut Random) -> Spawn;
     fn start(&self, unit: &mut Unit) -> Outcome;
+    fn tick(&self, unit: &mut Unit) -> Outcome;
+    fn arena(&self, options: Options) -> Result<Arena, Fault>;
+    fn finish(&self, unit: &mut Unit) -> Outcome;
     fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome;
     fn leave(&self, unit: &mut Unit, player: EntityId) -> Outcome;
     fn read_input(&self, json: &str) -> Result<HeldInput, Fault>;
@@ -122,7 +141,7 @@ pub trait Rules: Send + Sync {
     fn message(&self, unit: &mut Unit, entity: EntityId, event: &Data) -> Outcome;
 }
 
-fn read<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Fault> {
+pub(crate) fn read<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Fault> {
     serde_json::from_str(json).map_err(|error| {
         // The position is within text that the gateway wrote, so it would mislead the sender.
         let error = error.to_string();
@@ -150,6 +169,18 @@ impl<G: Game> Rules for G {
 
     fn start(&self, unit: &mut Unit) -> Outcome {
         Game::start(self, unit)
+    }
+
+    fn tick(&self, unit: &mut Unit) -> Outcome {
+        Game::tick(self, unit)
+    }
+
+    fn arena(&self, options: Options) -> Result<Arena, Fault> {
+        Game::arena(self, options)
+    }
+
+    fn finish(&self, unit: &mut Unit) -> Outcome {
+        Game::finish(self, unit)
     }
 
     fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome {

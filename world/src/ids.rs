@@ -13,6 +13,25 @@ pub struct Tick(pub u64);
 pub struct ZoneId(pub u32);
 
 impl ZoneId {
+    /// The open world's zones are below this, and matches are from here up.
+    pub const FIRST_MATCH: u32 = 256;
+    /// A match's id must fit in its entities' ids.
+    pub const LAST_MATCH: u32 = (1 << 30) - 1;
+
+    pub fn is_match(self) -> bool {
+        self.0 >= Self::FIRST_MATCH
+    }
+
+    /// The zone whose process runs this one: for a match, the zone that made it.
+    pub fn maker(self) -> Self {
+        Self(self.0 % Self::FIRST_MATCH)
+    }
+
+    /// The match that the same maker makes after this one. After a maker itself comes its first.
+    pub fn next_match(self) -> Self {
+        Self(self.0 + Self::FIRST_MATCH)
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -33,19 +52,30 @@ pub struct EntityId(pub u64);
 
 impl EntityId {
     const SERIAL_BITS: u32 = 44;
+    /// Marks an id given by a match. Matches are many and short, so they divide the bits otherwise.
+    const OF_MATCH: u64 = 1 << 62;
+    const MATCH_SERIAL_BITS: u32 = 32;
 
     pub fn new(zone: ZoneId, serial: u64) -> Self {
-        assert!(serial < 1 << Self::SERIAL_BITS, "zone {zone} has used up its ids");
-        Self((u64::from(zone.0) + 1) << Self::SERIAL_BITS | serial)
+        let (top, bits) = match zone.is_match() {
+            true => (Self::OF_MATCH >> Self::MATCH_SERIAL_BITS, Self::MATCH_SERIAL_BITS),
+            false => (1, Self::SERIAL_BITS),
+        };
+        assert!(serial < 1 << bits, "zone {zone} has used up its ids");
+        Self((top + u64::from(zone.0)) << bits | serial)
     }
 
     /// The zone that gave this id, which knows where the entity is. None for a static entity.
     pub fn birthplace(self) -> Option<ZoneId> {
-        ((self.0 >> Self::SERIAL_BITS) as u32).checked_sub(1).map(ZoneId)
+        match self.0.checked_sub(Self::OF_MATCH) {
+            Some(rest) => Some(ZoneId((rest >> Self::MATCH_SERIAL_BITS) as u32)),
+            None => ((self.0 >> Self::SERIAL_BITS) as u32).checked_sub(1).map(ZoneId),
+        }
     }
 
+    #[inline]
     pub fn is_static(self) -> bool {
-        self.birthplace().is_none()
+        self.0 < 1 << Self::SERIAL_BITS
     }
 }
 

@@ -11,6 +11,7 @@
 
 #![warn(clippy::iter_over_hash_type)]
 
+mod arena;
 mod blame;
 mod chunk;
 mod contents;
@@ -25,7 +26,9 @@ pub mod limits;
 pub mod log;
 mod map;
 pub mod mend;
+mod moment;
 mod name;
+mod pause;
 mod random;
 mod replay;
 mod run;
@@ -37,6 +40,7 @@ mod timer;
 mod unit;
 mod world;
 
+pub use arena::{Arena, MatchRoom, Options, Rewards, Wish};
 pub use blame::{Author, Blame, Origin};
 pub use chunk::{Blocks, Chunk, Column, StoredChunk};
 pub use contents::{Audience, Contents, Field, Holder, Totals};
@@ -50,11 +54,13 @@ pub use glam::{DQuat, DVec3};
 pub use ids::{Account, AssetId, EntityId, Tick, ZoneId};
 pub use log::{Address, Entry, Log, Presence, SlotChange, Span};
 pub use map::ZoneMap;
+pub use moment::Passage;
 pub use name::Name;
+pub use pause::{Present, REWIND};
 pub use random::Random;
 pub use replay::ChunkBarrier;
 pub use run::Failure;
-pub use slice::Slice;
+pub use slice::{Slice, SnapshotSlice};
 pub use space::{BlockPos, ChunkPos, Position, Rotation, Transform};
 pub use statics::{fingerprint, static_position};
 pub use store::{Slot, Slots};

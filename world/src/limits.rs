@@ -28,6 +28,8 @@ pub const UNIT_ENTRIES: usize = 100_000;
 pub const TIMERS: usize = 1_000_000;
 /// Scheduled updates run in one tick. The rest stay due, in order.
 pub const TIMERS_PER_TICK: usize = 4096;
+/// A match's options, as JSON.
+pub const OPTIONS_BYTES: usize = 16 << 10;
 /// The widest entity query, which bounds the cells that it visits.
 pub const QUERY_M: f64 = 128.0;
 /// Consecutive failed updates after which an entity is quarantined until the zone restarts.

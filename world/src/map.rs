@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 pub struct ZoneMap {
     /// Chunks along a side.
     side: u32,
+    first: ZoneId,
     /// Each zone's first code.
     starts: Vec<u32>,
 }
@@ -19,12 +20,17 @@ pub struct ZoneMap {
 impl ZoneMap {
     /// Equal shares of a world `size_m` a side, which is a whole number of chunks.
     pub fn even(size_m: u32, zones: u32) -> Self {
-        let mut map = Self { side: size_m / CHUNK_M as u32, starts: Vec::new() };
+        let mut map = Self { side: size_m / CHUNK_M as u32, first: ZoneId(0), starts: Vec::new() };
         let chunks = u64::from(map.side).pow(2);
         assert!((1..=chunks).contains(&zones.into()), "every zone needs a chunk");
         let first = |zone| (u64::from(zone) * chunks / u64::from(zones)) as u32;
         map.starts = (0..zones).map(|zone| map.nth_code(first(zone))).collect();
         map
+    }
+
+    /// A match's own world, which is all one zone's.
+    pub fn solo(size_m: u32, zone: ZoneId) -> Self {
+        Self { first: zone, ..Self::even(size_m, 1) }
     }
 
     /// The curve fills a power-of-two square, of which the world may be only a corner.
@@ -59,7 +65,11 @@ impl ZoneMap {
     }
 
     pub fn zones(&self) -> impl Iterator<Item = ZoneId> + use<> {
-        (0..self.count() as u32).map(ZoneId)
+        (self.first.0..self.first.0 + self.count() as u32).map(ZoneId)
+    }
+
+    pub fn has_zone(&self, zone: ZoneId) -> bool {
+        (zone.0.wrapping_sub(self.first.0) as usize) < self.count()
     }
 
     #[inline]
@@ -96,7 +106,7 @@ impl ZoneMap {
     #[inline]
     pub fn owner(&self, chunk: ChunkPos) -> ZoneId {
         let code = self.code(chunk);
-        ZoneId(self.starts.partition_point(|&start| start <= code) as u32 - 1)
+        ZoneId(self.first.0 + self.starts.partition_point(|&start| start <= code) as u32 - 1)
     }
 
     /// Whether `zone` may keep an entity at `position`: on its ground, or within the margin.

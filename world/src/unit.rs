@@ -6,7 +6,7 @@ mod items;
 
 use crate::{
     Account, Author, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Entry, Fault,
-    Holder, Name, Outcome, Position, Random, Slice, Task, World, ZoneId,
+    Holder, Name, Outcome, Position, Random, SnapshotSlice, Task, Wish, World, ZoneId,
     limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES},
 };
 use glam::DVec3;
@@ -60,12 +60,13 @@ impl Beyond for Alone {
 
 /// One entity update, block update, input or action. It happens whole or not at all.
 pub struct Unit<'w> {
-    world: &'w mut World,
+    pub(crate) world: &'w mut World,
     beyond: &'w dyn Beyond,
     blame: Blame,
     key: u64,
     random: Option<Random>,
     first_entry: usize,
+    first_wish: usize,
     /// A fault that only the engine can mend. It ends the unit even if the game swallows it.
     interruption: OnceCell<Fault>,
     /// It is an action, which moves to the zone that owns what it changes.
@@ -84,6 +85,7 @@ impl<'w> Unit<'w> {
     ) -> Self {
         Self {
             first_entry: world.log.entries.len(),
+            first_wish: world.wishes.len(),
             world,
             beyond,
             blame,
@@ -105,8 +107,9 @@ impl<'w> Unit<'w> {
         Ok(())
     }
 
-    /// Why the unit really failed, whatever the game made of it.
+    /// Withdraws its wishes, and says why it really failed, whatever the game made of it.
     pub(crate) fn explain(&mut self, fault: Fault) -> Fault {
+        self.world.wishes.truncate(self.first_wish);
         self.interruption.take().unwrap_or(fault)
     }
 
@@ -175,13 +178,27 @@ impl<'w> Unit<'w> {
     }
 
     /// This zone's value, or the default if none was written.
-    pub fn slice<S: Slice>(&mut self) -> Result<&S, Fault> {
+    pub fn slice<S: SnapshotSlice>(&mut self) -> Result<&S, Fault> {
         self.world.slices.get().map(|slice| &*slice)
     }
 
     /// The first call in a unit copies the slice, to restore it if the unit fails.
-    pub fn slice_mut<S: Slice>(&mut self) -> Result<&mut S, Fault> {
+    pub fn slice_mut<S: SnapshotSlice>(&mut self) -> Result<&mut S, Fault> {
         self.world.slices.get_for_write()
+    }
+
+    /// From now on every player in this zone is sent the slice's snapshot whenever it changes.
+    pub fn show<S: SnapshotSlice>(&mut self) -> Outcome {
+        self.slice_mut::<S>()?;
+        self.wish(Wish::ShowSlice(S::id()))
+    }
+
+    pub(crate) fn wish(&mut self, wish: Wish) -> Outcome {
+        if self.world.wishes.len() - self.first_wish >= UNIT_ENTRIES {
+            return Err(format!("one unit may make at most {UNIT_ENTRIES} changes").into());
+        }
+        self.world.wishes.push(wish);
+        Ok(())
     }
 
     /// Tells everyone who sees `at` of something that changes no state, such as a sound.

@@ -2,8 +2,8 @@
 
 use crate::{
     Blame, BlockPos, Census, Chunk, ChunkPos, Contents, Data, Entity, EntityId, Entry, Failure,
-    Holder, Log, Name, Presence, Rules, Slot, Slots, StoredChunk, Tick, Timer, ZoneId, ZoneMap,
-    slice::Slices, statics, store::Store,
+    Fault, Holder, Log, MatchRoom, Name, Presence, Rules, Slot, Slots, StoredChunk, Tick, Timer,
+    Wish, ZoneId, ZoneMap, slice::Slices, statics, store::Store,
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -60,6 +60,8 @@ pub struct World {
     pub(crate) handled: BTreeSet<EntityId>,
     pub(crate) strikes: BTreeMap<EntityId, u8>,
     pub(crate) failures: Vec<Failure>,
+    pub(crate) wishes: Vec<Wish>,
+    pub(crate) match_room: MatchRoom,
 }
 
 impl World {
@@ -72,6 +74,8 @@ impl World {
         statics.chain(stored.live).for_each(|entity| store.insert(entity));
         stored.saved.into_iter().for_each(|entity| store.save(entity));
         Self {
+            match_room: MatchRoom { next: plan.zone.next_match(), free: 0 },
+            wishes: Vec::new(),
             plan,
             time: stored.time,
             serial: stored.serial,
@@ -215,6 +219,11 @@ impl World {
         &self.slices.sealed
     }
 
+    /// Slices whose `capture` or `restore` is failing. Each keeps its last snapshot.
+    pub fn broken_slices(&self) -> &BTreeMap<Name, Fault> {
+        &self.slices.broken
+    }
+
     /// A loaded chunk. Asking for it keeps it loaded.
     #[inline]
     pub fn chunk(&self, at: ChunkPos) -> Option<&Chunk> {
@@ -241,7 +250,11 @@ impl World {
 
     /// Starts the next tick, and moves game time on.
     pub fn begin_tick(&mut self) {
-        self.log.restart(Tick(self.log.tick.0 + 1));
+        self.begin_still_tick();
+        self.pass_time();
+    }
+
+    pub(crate) fn pass_time(&mut self) {
         self.write_alone(Entry::Time { before: self.time, after: self.time + 1 }, "time");
     }
 

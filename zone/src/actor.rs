@@ -1,6 +1,6 @@
 //! Carries messages and ticks to a [`Zone`], and its effects away.
 
-use crate::{Effect, LinkId, Zone};
+use crate::{Cue, Effect, LinkId, Recorded, Zone, recording::RecorderThread};
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
 use everzone_journal::{Done, Error, JournalActor, Submit};
 use everzone_protocol::{
@@ -18,6 +18,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 #[derive(Message)]
 #[rtype(result = "()")]
@@ -28,6 +29,7 @@ pub(crate) enum Event {
     Peer(ZoneId, LinkEvent),
     /// None when the journal's actor has died.
     Journal(Option<Result<Vec<Done>, Error>>),
+    MatchFailed(ZoneId),
     Stop,
 }
 
@@ -42,6 +44,7 @@ pub(crate) struct Wiring {
     pub journal: Addr<JournalActor>,
     pub results: mpsc::UnboundedReceiver<Result<Vec<Done>, Error>>,
     pub routes: Vec<Route>,
+    pub matches: mpsc::UnboundedSender<BTreeMap<ZoneId, String>>,
     pub exit: oneshot::Sender<Exit>,
     /// Counts ticks, for the watchdog.
     pub pulse: Arc<AtomicU64>,
@@ -53,6 +56,11 @@ pub(crate) struct ZoneActor {
     callers: BTreeMap<LinkId, mpsc::Sender<Vec<FromZone>>>,
     links_made: u64,
     peers: BTreeMap<ZoneId, mpsc::Sender<Vec<ToZone>>>,
+    routes: Vec<Route>,
+    /// Dropping one stops calling that zone.
+    calls: BTreeMap<ZoneId, DropGuard>,
+    matches: mpsc::UnboundedSender<BTreeMap<ZoneId, String>>,
+    recorder: Option<RecorderThread>,
     next_tick: Instant,
     exit: Option<oneshot::Sender<Exit>>,
     pulse: Arc<AtomicU64>,
@@ -64,17 +72,41 @@ fn unix_time() -> Duration {
 
 impl ZoneActor {
     pub fn new(zone: Zone, wiring: Wiring, context: &mut Context<Self>) -> Self {
-        let Wiring { journal, mut results, routes, exit, pulse } = wiring;
+        let Wiring { journal, mut results, routes, matches, exit, pulse } = wiring;
         let results = stream::poll_fn(move |task| results.poll_recv(task));
         context
             .add_message_stream(results.map(Some).chain(stream::iter([None])).map(Event::Journal));
-        let peers = (0..).map(ZoneId).zip(routes).filter(|(peer, _)| *peer != zone.id());
-        for (peer, route) in peers {
-            let link = keep_link(route, Caller::Zone(zone.id()), peer);
-            context.add_message_stream(link.map(move |event| Event::Peer(peer, event)));
+        Self {
+            zone,
+            journal,
+            callers: BTreeMap::new(),
+            links_made: 0,
+            peers: BTreeMap::new(),
+            routes,
+            calls: BTreeMap::new(),
+            matches,
+            recorder: None,
+            next_tick: Instant::now(),
+            exit: Some(exit),
+            pulse,
         }
-        let (callers, peers, next_tick) = (BTreeMap::new(), BTreeMap::new(), Instant::now());
-        Self { zone, journal, callers, links_made: 0, peers, next_tick, exit: Some(exit), pulse }
+    }
+
+    /// Keeps a link to each of the zone's peers, and to no other.
+    fn call_peers(&mut self, context: &mut Context<Self>) {
+        let mut old = std::mem::take(&mut self.calls);
+        for peer in self.zone.peers() {
+            let call = old.remove(&peer).unwrap_or_else(|| {
+                let (route, end) =
+                    (self.routes[peer.maker().index()].clone(), CancellationToken::new());
+                let link = keep_link(route, Caller::Zone(self.zone.id()), peer);
+                let link = link.take_until(end.clone().cancelled_owned());
+                context.add_message_stream(link.map(move |event| Event::Peer(peer, event)));
+                end.drop_guard()
+            });
+            self.calls.insert(peer, call);
+        }
+        self.peers.retain(|peer, _| self.calls.contains_key(peer));
     }
 
     fn arm_timer(&mut self, context: &mut Context<Self>) {
@@ -120,6 +152,15 @@ impl ZoneActor {
                     self.drop_peer(zone);
                 }
             }
+            Effect::Recorder(Cue::End) => self.recorder = None,
+            Effect::Recorder(cue) => {
+                let start = || RecorderThread::start(context.address().recipient());
+                self.recorder.get_or_insert_with(start).send(cue);
+            }
+            Effect::Matches(running) => {
+                _ = self.matches.send(running);
+                self.call_peers(context);
+            }
             Effect::Crash => {
                 self.report(Exit::Drill);
                 panic!("an operator asked for a fault drill");
@@ -145,7 +186,7 @@ impl ZoneActor {
         self.zone.peer_lost(zone);
     }
 
-    fn accept(&mut self, Incoming { caller, mut link }: Incoming, context: &mut Context<Self>) {
+    fn accept(&mut self, Incoming { caller, mut link, .. }: Incoming, context: &mut Context<Self>) {
         self.links_made += 1;
         let id = LinkId(self.links_made);
         let batches = stream::poll_fn(move |task| link.rx.poll_recv(task));
@@ -160,6 +201,7 @@ impl Actor for ZoneActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
+        self.call_peers(context);
         self.carry_on(context);
         self.arm_timer(context);
     }
@@ -192,8 +234,18 @@ impl Handler<Event> for ZoneActor {
                 }
                 return context.terminate();
             }
+            Event::MatchFailed(id) => zone.match_failed(id),
             Event::Stop => zone.stop(unix_time().as_millis() as u64),
         }
+        self.carry_on(context);
+    }
+}
+
+impl Handler<Recorded> for ZoneActor {
+    type Result = ();
+
+    fn handle(&mut self, recorded: Recorded, context: &mut Context<Self>) {
+        self.zone.hear_recorder(recorded);
         self.carry_on(context);
     }
 }

@@ -48,6 +48,10 @@ impl Answers {
         }
     }
 
+    pub fn copy(&self, player: EntityId) -> Vec<(u64, Vec<Answer>)> {
+        self.pages(player).map(|(page, answers)| (page, answers.clone())).collect()
+    }
+
     /// For a player who is crossing to another zone.
     pub fn take(&mut self, player: EntityId) -> Vec<(u64, Vec<Answer>)> {
         let pages: Vec<u64> = self.pages(player).map(|(page, _)| page).collect();

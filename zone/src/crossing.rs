@@ -2,6 +2,7 @@
 
 use crate::{
     Zone,
+    arrivals::Arrival,
     limits::{ERRAND_S, TRANSIENT_HOPS},
 };
 use everzone_protocol::link::{Letter, Luggage, PlayerNews, Whereabouts};
@@ -115,7 +116,7 @@ impl Zone {
             }
             _ => {}
         }
-        self.mail.post(to, Letter::Crossing { entity, live, blame, luggage });
+        self.post(to, Letter::Crossing { entity, live, blame, luggage });
     }
 
     /// Sends a letter with this tick's commit. One to this zone itself is admitted at once.
@@ -129,7 +130,7 @@ impl Zone {
         let next = match id.birthplace() {
             None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
             Some(zone) if zone == plan.zone => self.away(id).map(|at| at.zone),
-            Some(zone) => Some(zone).filter(|zone| zone.index() < plan.map.count()),
+            Some(zone) => Some(zone).filter(|&zone| plan.map.has_zone(zone)),
         };
         next.filter(|&zone| zone != plan.zone)
     }
@@ -142,7 +143,15 @@ impl Zone {
             }
             Letter::Undo(letter) => self.admit_undo(from, letter),
             Letter::Task { blame, .. } if self.undos.bans(&blame) => {}
-            Letter::Task { delay, task, blame } => self.world.add_timer(delay, task, blame),
+            Letter::Task { delay, task, blame } => {
+                self.take_in(Arrival::Task { delay, task, blame })
+            }
+            Letter::ForPlayer { player, parcel } => self.admit_parcel(from, player, parcel),
+            Letter::Host(host) => self.set_host(host),
+            Letter::Enter { id, player, avatar, luggage } => {
+                self.admit_entrant(id, player, avatar, luggage)
+            }
+            Letter::Over => self.forget_match(from),
             Letter::Whereabouts { id, now: None } => _ = self.emigrants.remove(id),
             // Different zones' news may come in any order, even after the entity has come back.
             Letter::Whereabouts { id, now: Some(at) } => {
@@ -172,17 +181,13 @@ impl Zone {
         }
         self.strip.welcome(&entity);
         self.emigrants.remove(id);
-        self.world.admit(entity, from, live, blame);
-        match luggage {
-            Some(Luggage { standing, answers }) => {
-                if standing.online || live {
-                    self.seats.online.entry(id).or_default();
-                }
-                self.standings.insert(id, standing);
-                self.answers.put(id, answers);
+        self.take_in(Arrival::Entity { entity, from, live, blame });
+        if let Some(Luggage { standing, answers }) = luggage {
+            if standing.online || live {
+                self.seats.online.entry(id).or_default();
             }
-            None if self.world.presence(id) == Presence::Saved => self.waiting.push_back(id),
-            None => {}
+            self.standings.insert(id, standing);
+            self.answers.put(id, answers);
         }
     }
 
@@ -206,6 +211,9 @@ impl Zone {
             self.emigrants.remove(id);
         }
         if let Some(zone) = self.next_hop(id) {
+            if self.is_walled() {
+                return self.world.add_timer(self.hz(), Task::Entity { id, event, hops }, blame);
+            }
             // By then the entity is in the outbox of a zone that is down.
             let delay = if hops < EAGER_HOPS { 0 } else { self.hz() / 2 };
             let task = Task::Entity { id, event, hops: hops.saturating_add(1) };
@@ -229,14 +237,40 @@ impl Zone {
                     }
                 }
                 Entry::Entity { entity, after: Presence::Nowhere, .. } => {
-                    let birthplace = entity.id.birthplace().filter(|&zone| zone != self.id());
-                    let gone = Letter::Whereabouts { id: entity.id, now: None };
-                    letters.extend(birthplace.map(|zone| (zone, gone)));
+                    match self.farewell(entity.id) {
+                        Some(_) if self.is_walled() => self.farewells.insert(entity.id, ()),
+                        letter => letters.extend(letter),
+                    }
                 }
                 _ => {}
             }
         }
         letters.into_iter().for_each(|(to, letter)| self.mail.post(to, letter));
+    }
+
+    /// The news that an entity has despawned, if it was born in another zone.
+    fn farewell(&self, id: EntityId) -> Option<(ZoneId, Letter)> {
+        let is_other = |&zone: &ZoneId| zone != self.id() && self.world.plan().map.has_zone(zone);
+        Some((id.birthplace().filter(is_other)?, Letter::Whereabouts { id, now: None }))
+    }
+
+    /// Posts the news that was held back for as long as a rewind might bring the entities back.
+    pub(crate) fn send_farewells(&mut self) {
+        while let Some(&id) = self.farewells.keys().next().filter(|_| !self.is_walled()) {
+            self.farewells.remove(id);
+            let letter = self.farewell(id).filter(|_| self.world.held(id).is_none());
+            letter.into_iter().for_each(|(to, letter)| self.mail.post(to, letter));
+        }
+    }
+
+    /// Sends a new player's avatar to where it stands. In a walled zone it goes by mail even if that
+    /// is here, so that it is an arrival, which no rewind can lose.
+    pub(crate) fn send_newcomer(&mut self, player: EntityId) {
+        let Some(entity) = self.world.held(player).filter(|_| self.is_walled()) else {
+            return self.send_stray(player);
+        };
+        let owner = self.world.plan().map.owner(entity.transform.position.chunk());
+        self.cross(player, if self.mail.has_room(owner) { owner } else { self.id() });
     }
 }
 

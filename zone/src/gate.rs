@@ -1,10 +1,13 @@
 //! Holds back what a zone says until what it has done is durable.
 
-use crate::limits::{BACKLOG_BYTES, BACKLOG_S};
+use crate::{
+    Cue,
+    limits::{BACKLOG_BYTES, BACKLOG_S},
+};
 use everzone_journal::{Batch, Job, Read};
 use everzone_protocol::link::{FromZone, ToZone};
 use everzone_world::ZoneId;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 /// A link on which this zone was called. Never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +19,10 @@ pub enum Effect {
     ToCaller(LinkId, Vec<FromZone>),
     /// On the link that this zone made to another. Lost if that is down.
     ToPeer(ZoneId, Vec<ToZone>),
+    /// For a [`Recorder`](crate::Recorder), whose answers go to `hear_recorder`.
+    Recorder(Cue),
+    /// The matches that are to run from now on, with their options. Any other's files are to go.
+    Matches(BTreeMap<ZoneId, String>),
     /// An operator has asked for a fault drill.
     Crash,
     /// The last snapshot is durable.
@@ -29,7 +36,7 @@ struct Waiting {
     age: u64,
     held: Vec<Effect>,
     /// How many letters each zone may be sent once it is durable.
-    letters: Vec<u64>,
+    letters: Vec<(ZoneId, u64)>,
 }
 
 #[derive(Default)]
@@ -53,7 +60,7 @@ impl Gate {
         self.submit(Job::Read(read));
     }
 
-    pub fn commit(&mut self, batch: Batch, letters: Vec<u64>) {
+    pub fn commit(&mut self, batch: Batch, letters: Vec<(ZoneId, u64)>) {
         let (number, bytes) = (batch.number(), batch.bytes());
         self.waiting.push_back(Waiting { batch: number, bytes, age: 0, held: Vec::new(), letters });
         self.submit(Job::Commit(Box::new(batch)));
@@ -67,7 +74,7 @@ impl Gate {
     }
 
     /// Releases what waited for batches up to this one. Returns the letters now free to go.
-    pub fn durable(&mut self, batch: u64) -> Vec<u64> {
+    pub fn durable(&mut self, batch: u64) -> Vec<(ZoneId, u64)> {
         let mut letters = Vec::new();
         while let Some(done) = self.waiting.pop_front_if(|waiting| waiting.batch <= batch) {
             self.ready.extend(done.held);

@@ -5,22 +5,28 @@
 
 mod actor;
 mod answers;
+mod arrivals;
 mod crossing;
 mod gate;
 mod limits;
 mod loading;
 mod logins;
 mod mail;
+mod matches;
+mod notices;
 mod players;
+mod recording;
 mod replication;
 mod requests;
 mod seats;
+mod status;
 mod strip;
 mod supervisor;
-#[allow(dead_code)]
+mod tick;
 mod undo;
 mod zone;
 
 pub use gate::{Effect, LinkId};
+pub use recording::{Cue, Recorded, Recorder};
 pub use supervisor::{Fatal, Supervisor};
 pub use zone::{Settings, Zone};

@@ -32,3 +32,23 @@ pub const WHOLE_BYTES_PER_TICK: usize = 16 << 20;
 pub const IDLE_S: u64 = 30;
 /// Failed units that are logged in one tick.
 pub const FAILURES_LOGGED: usize = 4;
+
+/// How much a recording keeps by default, and at most. Past either it drops its oldest ticks.
+/// A rewindable one in the open world stops after its time instead, so that its walls come down.
+pub const RECORDING_S: [u64; 2] = [600, 3600];
+pub const RECORDING_MIB: [u64; 2] = [256, 16_384];
+/// What a match with a host records by itself.
+pub const MATCH_RECORDING_MIB: u64 = 64;
+/// A pause that nobody steers for this long is cancelled.
+pub const PAUSE_S: u64 = 300;
+/// Of playback, forward or back.
+pub const SPEED: f64 = 64.0;
+/// Seeks and views that wait their turn. More are refused.
+pub const COMMANDS: usize = 64;
+/// Ticks that a recording's actor may fall behind. Then the recording stops.
+pub const RECORDER_BACKLOG: u64 = 1200;
+
+/// Matches that one zone runs at a time. Each has two threads and a journal.
+pub const MATCHES: usize = 256;
+/// A match with nobody online for this long ends.
+pub const MATCH_IDLE_S: u64 = 600;

@@ -43,7 +43,8 @@ impl Zone {
 
     /// Runs before any unit of the tick.
     pub(crate) fn load_and_unload(&mut self) {
-        if self.world.time().is_multiple_of(self.hz()) {
+        // A pause needs every chunk that it has changed.
+        if self.world.time().is_multiple_of(self.hz()) && self.paused_at().is_none() {
             self.strip.drop_unused(IDLE_S);
             for at in self.world.idle_chunks(IDLE_S * self.hz()) {
                 self.world.unload_chunk(at);

@@ -34,7 +34,7 @@ impl Zone {
             (None, Some(name)) => match self.world.create_player(&self.strip, account, name) {
                 Ok(player) => {
                     self.accounts.insert(account, Registration { player, name, proof });
-                    self.send_stray(player);
+                    self.send_newcomer(player);
                     self.accounts[&account]
                 }
                 Err(fault) => return Reply::Refused(format!("the player cannot be made: {fault}")),
@@ -55,7 +55,10 @@ impl Zone {
             }
             let away = self.away(call.player).filter(|away| away.crossings >= call.crossings);
             if away.is_some() || call.waited >= ATTACH_TICKS {
-                self.seats.dismiss(call.seat, PlayerNews::Moved(away));
+                // The wait is also for a player on their way back from the match.
+                let in_match =
+                    self.match_of(call.player).map(|zone| Whereabouts { zone, crossings: 0 });
+                self.seats.dismiss(call.seat, PlayerNews::Moved(away.or(in_match)));
             } else {
                 call.waited += 1;
                 self.seats.calls.push(call);
@@ -66,36 +69,21 @@ impl Zone {
     /// Returns whether the call has been dealt with.
     fn try_seat(&mut self, call: &Call) -> bool {
         let player = call.player;
-        let Some(weight) = self.world.held(player).map(|entity| entity.weight()) else {
+        let has_left = self.id().is_match() && !self.standings.contains_key(&player);
+        if has_left || self.find_held(player).is_none() || self.match_of(player).is_some() {
             return false;
-        };
+        }
         let standing = self.standings.get(&player).cloned().unwrap_or_default();
         if call.session < standing.session {
             self.seats.dismiss(call.seat, PlayerNews::Replaced);
             return true;
         }
-        let blame = self.blame_player(player, "join");
-        if self.world.presence(player) == Presence::Saved {
-            if self.world.is_stray(player) {
-                return false;
-            }
-            if !self.world.has_room(weight, true) {
-                self.seats.news.extend((call.waited == 0).then_some((call.seat, PlayerNews::Full)));
-                return false;
-            }
-            self.world.relocate(player, Presence::Live, blame);
+        // In a pause they only watch, and come online when play goes on.
+        if self.paused_at().is_none() && !self.bring_online(call, standing.online) {
+            return false;
         }
-        self.seats.online.entry(player).or_default();
-        if !standing.online {
-            let join = |unit: &mut Unit| self.rules.join(unit, player);
-            match self.world.run(&self.strip, blame, player.0, join) {
-                Err(Fault::Needs(_)) => return false,
-                outcome => self.world.report("join", player.into(), outcome),
-            };
-        }
-        if (standing.session, standing.online) != (call.session, true) {
-            let standing = self.standings.edit(player);
-            (standing.session, standing.online) = (call.session, true);
+        if standing.session != call.session {
+            self.standings.edit(player).session = call.session;
         }
         if let Some(old) = self.seats.seat_of(player).filter(|&old| old != call.seat) {
             self.seats.dismiss(old, PlayerNews::Replaced);
@@ -103,25 +91,62 @@ impl Zone {
         let online = self.seats.online.entry(player).or_default();
         (online.seat, online.idle, online.was_seated) = (Some(call.seat), 0, true);
         let last_id = self.answers.last_id(player);
-        self.seats.news.push((call.seat, PlayerNews::Attached { last_id }));
+        let size_m = self.world.plan().map.size_m();
+        self.seats.news.push((call.seat, PlayerNews::Attached { last_id, size_m }));
+        self.seats.fresh.push(call.seat);
         self.replication.show_private(player);
         self.load_around(player);
+        true
+    }
+
+    /// Returns whether the player is live, and the game has seen them join.
+    fn bring_online(&mut self, call: &Call, has_joined: bool) -> bool {
+        let (player, blame) = (call.player, self.blame_player(call.player, "join"));
+        if let Some(saved) = self.world.held(player).filter(|_| self.world.entity(player).is_none())
+        {
+            // Behind a wall it would never leave, so it plays where it is.
+            if self.world.is_stray(player) && !self.is_walled() {
+                return false;
+            }
+            if !self.world.has_room(saved.weight(), true) {
+                self.seats.news.extend((call.waited == 0).then_some((call.seat, PlayerNews::Full)));
+                return false;
+            }
+            self.world.relocate(player, Presence::Live, blame);
+        }
+        self.seats.online.entry(player).or_default();
+        if !has_joined {
+            let join = |unit: &mut Unit| self.rules.join(unit, player);
+            match self.world.run(&self.strip, blame, player.0, join) {
+                Err(Fault::Needs(_)) => return false,
+                outcome => self.world.report("join", player.into(), outcome),
+            };
+            self.standings.edit(player).online = true;
+        }
         true
     }
 
     /// Saves a player whose grace period is over, where they stand.
     pub(crate) fn log_out(&mut self, player: EntityId) {
         if self.world.presence(player) == Presence::Live {
-            let blame = self.blame_player(player, "leave");
-            let leave = |unit: &mut Unit| self.rules.leave(unit, player);
-            match self.world.run(&self.strip, blame, player.0, leave) {
-                Err(Fault::Needs(_)) => return,
-                outcome => self.world.report("leave", player.into(), outcome),
-            };
-            self.world.relocate(player, Presence::Saved, blame);
+            if !self.run_leave_hook(player) {
+                return;
+            }
+            self.world.relocate(player, Presence::Saved, self.blame_player(player, "leave"));
         }
         self.standings.edit(player).online = false;
         self.seats.online.remove(&player);
+    }
+
+    /// Runs it for a player who is live. Returns false if it must wait for a chunk.
+    pub(crate) fn run_leave_hook(&mut self, player: EntityId) -> bool {
+        let (blame, is_live) =
+            (self.blame_player(player, "leave"), self.world.entity(player).is_some());
+        let leave = |unit: &mut Unit| if is_live { self.rules.leave(unit, player) } else { Ok(()) };
+        let outcome = self.world.run(&self.strip, blame, player.0, leave);
+        let must_wait = matches!(outcome, Err(Fault::Needs(_)));
+        self.world.report("leave", player.into(), outcome);
+        !must_wait
     }
 
     /// A player's avatar has its own account as its origin.

@@ -12,7 +12,7 @@ use everzone_protocol::{
 };
 use everzone_world::{Totals, ZoneId, ZoneMap};
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Cursors {
@@ -55,23 +55,50 @@ pub(crate) struct Mail {
     journal: u64,
     outbox: Tracked<(ZoneId, u64), Letter>,
     cursors: Tracked<ZoneId, Cursors>,
-    peers: Vec<Peer>,
+    peers: BTreeMap<ZoneId, Peer>,
 }
 
 impl Mail {
-    pub fn recover(rows: &mut Rows, map: &ZoneMap, journal: u64) -> Result<Self, Problem> {
+    pub fn recover(
+        rows: &mut Rows,
+        peers: impl Iterator<Item = ZoneId>,
+        journal: u64,
+    ) -> Result<Self, Problem> {
         let mut mail = Self {
             journal,
             outbox: Tracked::recover(rows, Table::Outbox)?,
             cursors: Tracked::recover(rows, Table::MailCursors)?,
-            peers: Vec::new(),
+            peers: BTreeMap::new(),
         };
-        let peer = |zone| Peer { durable: mail.cursors(zone).sent, ..Peer::default() };
-        mail.peers = map.zones().map(peer).collect();
-        for ((to, _), letter) in mail.outbox.iter() {
-            mail.peers[to.index()].slots += slots(letter);
-        }
+        peers.for_each(|zone| mail.add_peer(zone));
         Ok(mail)
+    }
+
+    pub fn add_peer(&mut self, zone: ZoneId) {
+        let slots = self.letters_to(zone).map(|(_, letter)| slots(letter)).sum();
+        self.peers
+            .insert(zone, Peer { durable: self.cursors(zone).sent, slots, ..Peer::default() });
+    }
+
+    /// Forgets a match that is over, with any letters that still wait for it.
+    pub fn remove_peer(&mut self, zone: ZoneId) {
+        let letters: Vec<_> = self.letters_to(zone).map(|(&key, _)| key).collect();
+        letters.into_iter().for_each(|key| _ = self.outbox.remove(key));
+        self.cursors.remove(zone);
+        self.peers.remove(&zone);
+    }
+
+    /// Everything else here may be asked only of a zone that it knows.
+    pub fn knows(&self, zone: ZoneId) -> bool {
+        self.peers.contains_key(&zone)
+    }
+
+    fn peer(&mut self, zone: ZoneId) -> &mut Peer {
+        self.peers.get_mut(&zone).expect("mail goes only to and from known zones")
+    }
+
+    fn letters_to(&self, zone: ZoneId) -> impl Iterator<Item = (&(ZoneId, u64), &Letter)> {
+        self.outbox.range((zone, 0)..=(zone, u64::MAX))
     }
 
     fn cursors(&self, zone: ZoneId) -> Cursors {
@@ -79,13 +106,13 @@ impl Mail {
     }
 
     pub fn zones(&self) -> impl Iterator<Item = ZoneId> + use<> {
-        (0..self.peers.len() as u32).map(ZoneId)
+        self.peers.keys().copied().collect::<Vec<_>>().into_iter()
     }
 
     pub fn post(&mut self, to: ZoneId, letter: Letter) {
+        self.peer(to).slots += slots(&letter);
         let cursors = self.cursors.edit(to);
         cursors.sent += 1;
-        self.peers[to.index()].slots += slots(&letter);
         self.outbox.insert((to, cursors.sent), letter);
     }
 
@@ -96,19 +123,21 @@ impl Mail {
     }
 
     /// How many letters have been posted to each zone.
-    pub fn posted(&self) -> Vec<u64> {
-        self.zones().map(|zone| self.cursors(zone).sent).collect()
+    pub fn posted(&self) -> Vec<(ZoneId, u64)> {
+        self.zones().map(|zone| (zone, self.cursors(zone).sent)).collect()
     }
 
     /// Takes an earlier result of [`posted`](Self::posted), once that is on disk.
-    pub fn durable(&mut self, posted: &[u64]) {
-        self.peers.iter_mut().zip(posted).for_each(|(peer, &posted)| peer.durable = posted);
+    pub fn durable(&mut self, posted: &[(ZoneId, u64)]) {
+        for &(zone, sent) in posted {
+            self.peers.entry(zone).and_modify(|peer| peer.durable = sent);
+        }
     }
 
     /// The letters that may go to `zone` now.
     pub fn transmit(&mut self, zone: ZoneId) -> Vec<ToZone> {
         let acknowledged = self.cursors(zone).acknowledged;
-        let peer = &mut self.peers[zone.index()];
+        let peer = self.peer(zone);
         let Some(transmitted) = &mut peer.transmitted else { return Vec::new() };
         let numbers = *transmitted + 1..=peer.durable.min(acknowledged + MAIL_WINDOW);
         *transmitted = (*transmitted).max(*numbers.end());
@@ -117,19 +146,19 @@ impl Mail {
     }
 
     pub fn acknowledge(&mut self, zone: ZoneId, admitted: u64) {
-        let peer = &mut self.peers[zone.index()];
+        let peer = self.peer(zone);
         let Some(transmitted) = &mut peer.transmitted else { return };
         *transmitted = admitted.max(*transmitted);
         for number in self.cursors(zone).acknowledged + 1..=admitted {
             let letter = self.outbox.remove((zone, number));
-            self.peers[zone.index()].slots -= letter.as_ref().map_or(0, slots);
+            self.peer(zone).slots -= letter.as_ref().map_or(0, slots);
             self.cursors.edit(zone).acknowledged = number;
         }
     }
 
     pub fn greeting(&self, zone: ZoneId) -> Greeting {
         let Cursors { journal: expects, acknowledged, admitted, .. } = self.cursors(zone);
-        let sent = self.peers[zone.index()].durable;
+        let sent = self.peers[&zone].durable;
         Greeting { journal: self.journal, expects, sent, acknowledged, admitted }
     }
 
@@ -141,7 +170,7 @@ impl Mail {
     /// Starts sending to a zone that has answered our call, if all is in order.
     pub fn accept_answer(&mut self, zone: ZoneId, theirs: Greeting) {
         if self.check(zone, theirs, true) {
-            self.peers[zone.index()].transmitted = Some(theirs.admitted);
+            self.peer(zone).transmitted = Some(theirs.admitted);
             self.acknowledge(zone, theirs.admitted);
         }
     }
@@ -163,33 +192,38 @@ impl Mail {
             self.cursors.edit(zone).journal = Some(theirs.journal);
         }
         problem.inspect(|problem| tracing::error!("{}", explain(zone, problem)));
-        self.peers[zone.index()].problems[usize::from(we_send)] = problem;
+        self.peer(zone).problems[usize::from(we_send)] = problem;
         problem.is_none()
     }
 
     pub fn link_lost(&mut self, zone: ZoneId) {
-        self.peers[zone.index()].transmitted = None;
+        self.peer(zone).transmitted = None;
     }
 
     pub fn is_linked(&self, zone: ZoneId) -> bool {
-        let peer = &self.peers[zone.index()];
+        let peer = &self.peers[&zone];
         peer.transmitted.is_some() && peer.problem().is_none()
     }
 
     /// An older copy of a journal must not post letters under numbers that it has used before.
     pub fn has_room(&self, zone: ZoneId) -> bool {
         let cursors = self.cursors(zone);
-        cursors.sent - cursors.acknowledged < OUTBOX && self.peers[zone.index()].problem().is_none()
+        cursors.sent - cursors.acknowledged < OUTBOX && self.peers[&zone].problem().is_none()
+    }
+
+    /// Whether one of the two journals is not the one that the other knew.
+    pub fn is_at_odds_with(&self, zone: ZoneId) -> bool {
+        self.peers[&zone].problem().is_some()
     }
 
     pub fn slots_under_way(&self, zone: ZoneId) -> u32 {
-        self.peers[zone.index()].slots
+        self.peers[&zone].slots
     }
 
     /// Keeps only the next letter in order: any other is a repeat.
     pub fn receive(&mut self, from: ZoneId, number: u64, letter: Letter) {
         let admitted = self.cursors(from).admitted;
-        let inbox = &mut self.peers[from.index()].inbox;
+        let inbox = &mut self.peer(from).inbox;
         if number == admitted + inbox.len() as u64 + 1 {
             inbox.push_back(letter);
         }
@@ -198,7 +232,7 @@ impl Mail {
     /// Takes the letters that have come from a zone, and the number that acknowledges them.
     /// They must be applied in this tick.
     pub fn admit(&mut self, from: ZoneId) -> Option<(VecDeque<Letter>, u64)> {
-        let inbox = &mut self.peers[from.index()].inbox;
+        let inbox = &mut self.peers.get_mut(&from)?.inbox;
         (!inbox.is_empty()).then(|| {
             let cursors = self.cursors.edit(from);
             cursors.admitted += inbox.len() as u64;
@@ -212,12 +246,12 @@ impl Mail {
 
     pub fn problem(&self, zone: ZoneId) -> Option<String> {
         let unlinked = || (!self.is_linked(zone)).then(|| format!("zone {zone} is not linked"));
-        self.peers[zone.index()].problem().map(|problem| explain(zone, problem)).or_else(unlinked)
+        self.peers[&zone].problem().map(|problem| explain(zone, problem)).or_else(unlinked)
     }
 
     /// The mail's part of a count of items.
-    pub fn count(&self) -> Count {
-        let cursors = self.zones().map(|zone| self.cursors(zone));
+    pub fn count(&self, map: &ZoneMap) -> Count {
+        let cursors = map.zones().map(|zone| self.cursors(zone));
         let under_way = self.outbox.iter().filter_map(|(&(to, number), letter)| {
             let items = letter.items();
             (!items.0.is_empty()).then_some((to, number, items))

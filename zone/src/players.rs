@@ -11,7 +11,7 @@ use everzone_protocol::{
     play::{Encoding, ServerMessage},
     view::ContentsView,
 };
-use everzone_world::{AssetId, Audience, EntityId, Fault, Name, Outcome, Position, Spawn};
+use everzone_world::{AssetId, Audience, EntityId, Fault, Name, Outcome, Position, Spawn, Tick};
 
 /// Ticks between checks that the ground around a player is at hand.
 const LOOK_AHEAD_TICKS: u64 = 8;
@@ -41,12 +41,13 @@ impl Zone {
     pub(crate) fn play(&mut self) {
         let (grace, time) = (self.settings.logout_grace_s * self.hz(), self.world.time());
         let first_grace = grace.max(ERRAND_S * self.hz());
+        let is_paused = self.paused_at().is_some();
         let mut turns = Vec::with_capacity(self.seats.online.len());
         for (&player, online) in &mut self.seats.online {
             online.seat.take_if(|seat| !self.seats.seats.contains_key(seat));
             online.idle += u64::from(online.seat.is_none());
             let grace = if online.was_seated { grace } else { first_grace };
-            if online.seat.is_some() || online.idle > grace {
+            if online.seat.is_some() || online.idle > grace && !is_paused {
                 turns.push((player, online.seat));
             }
         }
@@ -60,7 +61,7 @@ impl Zone {
                     break;
                 }
             }
-            if !self.is_passing(player) {
+            if !is_paused && !self.is_passing(player) {
                 self.apply_input(player, seat);
             }
             if (player.0 / 8).wrapping_add(time) % LOOK_AHEAD_TICKS == 0 {
@@ -90,11 +91,18 @@ impl Zone {
             return false;
         };
         self.seats.news.push((seat, news));
+        // The next action is for wherever this one has sent the player.
+        self.grant_wishes();
         true
     }
 
     /// None if the action must wait for a chunk, or has taken the player to another zone.
     fn attempt(&mut self, player: EntityId, id: u64, act: &Act) -> Option<Answer> {
+        if let Some(Tick(shown)) = self.paused_at().filter(|_| *act != Act::LeaveMatch) {
+            return Some(Answer::Refused(format!(
+                "the zone is paused at tick {shown} for a rewind"
+            )));
+        }
         let detours = self.standings.get(&player).map_or(0, |standing| standing.detours);
         let mut outcome = self.run_action(player, id, act, detours == 0);
         if let Err(Fault::Foreign(zone)) = outcome {
@@ -129,6 +137,7 @@ impl Zone {
         let key = player.0 ^ id.rotate_right(16);
         self.world.act(&self.strip, blame, key, first_try, |unit| match act {
             Act::Game(json) => self.rules.action(unit, player, json),
+            Act::LeaveMatch => unit.leave_match(player),
             Act::Refuse(reason) => Err(reason.as_str().into()),
             Act::InstanceAsset { asset, position } => {
                 unit.cause(Name::new("instance_asset"));
@@ -162,16 +171,15 @@ impl Zone {
     /// Adds each player's private state and view centre, where they changed, to the tick's news.
     pub(crate) fn tell_players(&mut self) {
         for player in self.replication.take_private() {
-            let (Some(seat), Some(entity)) =
-                (self.seats.seat_of(player), self.world.entity(player))
+            let (Some(seat), Some(entity)) = (self.seats.seat_of(player), self.find_held(player))
             else {
                 continue;
             };
             let you = ServerMessage::You(ContentsView::of(&entity.contents, Audience::Owner));
-            self.seats.news.push((seat, PlayerNews::You(Encoding::Cbor.encode(&you).into())));
+            self.seats.news.push((seat, PlayerNews::Message(Encoding::Cbor.encode(&you).into())));
         }
         for (&player, online) in &self.seats.online {
-            let (Some(seat_id), Some(entity)) = (online.seat, self.world.entity(player)) else {
+            let (Some(seat_id), Some(entity)) = (online.seat, self.find_held(player)) else {
                 continue;
             };
             let at = entity.transform.position.block();

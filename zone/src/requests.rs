@@ -9,10 +9,11 @@ use bytes::Bytes;
 use everzone_journal::{Batch, Read};
 use everzone_protocol::{
     link::FromZone,
-    request::{Count, Order, Reply, Request, Status},
+    recording::{Scene, Terms},
+    request::{Count, Order, Reply, Request},
 };
 use everzone_world::{
-    Author, BlockPos, Census, EntityId, Fault, Name, Origin, Presence, Rules, Tick, Unit,
+    Author, BlockPos, Census, EntityId, Fault, Name, Origin, Presence, Rules, Tick, Unit, World,
     limits::BONES,
 };
 use std::collections::BTreeMap;
@@ -23,8 +24,26 @@ pub(crate) type Asker = (LinkId, u64);
 /// What an answer still needs from the journal.
 enum Awaited {
     Digest(Tick, Census),
+    Scene(Box<Sight>),
     Count(Count),
     Asset,
+}
+
+/// A scene, but for the chunks that are not loaded.
+#[derive(Clone)]
+pub(crate) struct Sight(Scene, Census);
+
+impl Sight {
+    pub fn of(world: &World, tick: Tick) -> Self {
+        let players = world.dynamic_entities().filter_map(|(_, entity)| {
+            Some((entity.avatar.as_ref()?.name, entity.position().to_array()))
+        });
+        let (census, time, slices) = (world.census(), world.time(), world.slices().clone());
+        Self(
+            Scene { tick, time, digest: census.digest(), slices, players: players.collect() },
+            census,
+        )
+    }
 }
 
 #[derive(Default)]
@@ -37,6 +56,12 @@ pub(crate) struct Requests {
 }
 
 impl Requests {
+    fn ticket(&mut self, asker: Asker, awaited: Awaited) -> u64 {
+        self.tickets += 1;
+        self.for_journal.insert(self.tickets, (asker, awaited));
+        self.tickets
+    }
+
     /// Call once a tick.
     pub fn holds_mail(&mut self) -> bool {
         self.holds.retain(|_, ticks| {
@@ -61,6 +86,7 @@ impl Zone {
             (Request::Crash, _) => self.gate.pass(Effect::Crash),
             (_, Some(why)) => self.gate.pass(reply(asker, Reply::Unavailable(why.into()))),
             (Request::History(inquiry), None) => self.inquire(asker, inquiry),
+            (Request::Recording(id, command), None) => self.command_recording(asker, id, command),
             (request, None) => {
                 if let Some(answer) = self.read(asker, request) {
                     self.gate.hold(reply(asker, answer));
@@ -71,8 +97,7 @@ impl Zone {
 
     /// None if the answer has to wait for the journal or for a tick.
     fn read(&mut self, asker: Asker, request: Request) -> Option<Reply> {
-        let ticket = self.requests.tickets;
-        let (awaited, read) = match request {
+        match request {
             Request::Slices => return Some(Reply::Slices(self.world.slices().clone())),
             Request::Entity(id) => return Some(self.find_entity(id)),
             Request::Find(account) => {
@@ -84,28 +109,43 @@ impl Zone {
                 return Some(Reply::Done);
             }
             Request::Block(at) if let Some(answer) = self.read_block(at) => return Some(answer),
+            Request::Record(terms) => {
+                let started =
+                    self.start_recording(Terms { host: terms.host.or(self.host()), ..terms });
+                return Some(started.err().unwrap_or_else(|| self.status_reply()));
+            }
+            Request::Matches => {
+                let running = self.running_matches().map(|(id, it)| (id, it.clone()));
+                return Some(Reply::Matches(running.collect()));
+            }
             Request::Digest => {
-                let read = Read::Census { ticket, loaded: self.world.loaded_chunks() };
-                (Awaited::Digest(self.world.tick(), self.world.census()), read)
+                let tick = self.paused_at().unwrap_or(self.world.tick());
+                self.await_census(asker, Awaited::Digest(tick, self.world.census()));
             }
             Request::Count(number) => {
-                let read = Read::Census { ticket, loaded: self.world.loaded_chunks() };
                 self.requests.holds.remove(&number);
-                let mut held = self.world.census().items;
-                held.add(&self.undos.escrow());
-                (Awaited::Count(Count { held, ..self.mail.count() }), read)
+                let mut held = self.present_census().items;
+                [self.undos.escrow(), self.parked_items()].iter().for_each(|more| held.add(more));
+                let count = Count { held, ..self.mail.count(&self.world.plan().map) };
+                self.await_census(asker, Awaited::Count(count));
             }
-            Request::GetAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: true }),
-            Request::HasAsset(id) => (Awaited::Asset, Read::Asset { ticket, id, bytes: false }),
-            request => {
-                self.requests.for_tick.push((asker, request));
-                return None;
+            Request::GetAsset(id) | Request::HasAsset(id) => {
+                let bytes = matches!(request, Request::GetAsset(_));
+                let ticket = self.requests.ticket(asker, Awaited::Asset);
+                self.gate.read(Read::Asset { ticket, id, bytes });
             }
-        };
-        self.requests.tickets += 1;
-        self.requests.for_journal.insert(ticket, (asker, awaited));
-        self.gate.read(read);
+            request => self.requests.for_tick.push((asker, request)),
+        }
         None
+    }
+
+    fn await_census(&mut self, asker: Asker, awaited: Awaited) {
+        let ticket = self.requests.ticket(asker, awaited);
+        self.gate.read(Read::Census { ticket, loaded: self.world.loaded_chunks() });
+    }
+
+    pub(crate) fn answer_with_scene(&mut self, asker: Asker, sight: Sight) {
+        self.await_census(asker, Awaited::Scene(Box::new(sight)));
     }
 
     /// The journal answers in order, so all that these show is durable.
@@ -115,6 +155,11 @@ impl Zone {
                 census.add(unloaded);
                 let (digest, durable_digest) = (census.digest(), census.durable_digest());
                 (asker, Reply::Digest { tick, digest, durable_digest })
+            }
+            Some((asker, Awaited::Scene(sight))) => {
+                let Sight(scene, mut census) = *sight;
+                census.add(unloaded);
+                (asker, Reply::Scene(Scene { digest: census.digest(), ..scene }))
             }
             Some((asker, Awaited::Count(mut count))) => {
                 count.held.add(&unloaded.items);
@@ -150,6 +195,12 @@ impl Zone {
                     batch.put_asset(*id, bytes.clone());
                     Some(Reply::Done)
                 }
+                Request::StartMatch { host, options } => Some(self.make_match(*host, options)),
+                Request::EndMatch if !self.id().is_match() => Some(Reply::NotFound),
+                Request::EndMatch => {
+                    self.begin_ending();
+                    Some(Reply::Done)
+                }
                 _ => unreachable!("every other request is a read"),
             };
             match answer {
@@ -172,7 +223,10 @@ impl Zone {
     fn find_entity(&self, id: EntityId) -> Reply {
         for bone in (0..=BONES).take_while(|&bone| u64::from(bone) <= id.0) {
             let root = EntityId(id.0 - u64::from(bone));
-            if let Some(entity) = self.world.held(root).filter(|entity| bone <= entity.bones) {
+            if let Some(entity) = self.find_held(root).filter(|entity| bone <= entity.bones) {
+                if let Some(zone) = self.match_of(root).filter(|_| bone == 0) {
+                    return Reply::Elsewhere(Some(zone));
+                }
                 let online = self.world.presence(root) == Presence::Live;
                 return Reply::Entity { entity: Box::new(entity.clone()), online };
             }
@@ -187,10 +241,17 @@ impl Zone {
     }
 
     fn obey(&mut self, player: EntityId, operator: Name, order: &Order) -> Reply {
-        if self.world.held(player).is_none() {
-            return self.find_entity(player);
-        }
+        let is_in_match = self.id().is_match() && self.standings.contains_key(&player);
         match *order {
+            Order::LeaveMatch if is_in_match => {
+                self.send_home(player);
+                Reply::Done
+            }
+            _ if self.id().is_match() && !is_in_match => Reply::Elsewhere(None),
+            _ if self.find_held(player).is_none() => self.find_entity(player),
+            Order::EnterMatch(id) => self.invite(player, id),
+            _ if let Some(zone) = self.match_of(player) => Reply::Elsewhere(Some(zone)),
+            Order::LeaveMatch => Reply::Conflict("that player is not in a match".into()),
             Order::Teleport(to) => {
                 let reply = self.operate(operator, "teleport", |_, unit| {
                     unit.teleport(player, to.metres()).map(|()| Reply::Done)
@@ -215,34 +276,18 @@ impl Zone {
         cause: &str,
         work: impl FnOnce(&dyn Rules, &mut Unit) -> Result<Reply, Fault>,
     ) -> Reply {
+        if let Some(Tick(shown)) = self.paused_at() {
+            let zone = self.id();
+            return Reply::Conflict(format!(
+                "zone {zone} is paused at tick {shown}; resume or cancel first"
+            ));
+        }
         let action = self.world.unique_number();
         let blame = Origin { author: Author::Operator(operator), action }.by(Name::new(cause));
         match self.world.run(&self.strip, blame, action, |unit| work(&*self.rules, unit)) {
             Ok(reply) => reply,
-            Err(Fault::Wall) => Reply::Unavailable("the zone there is down or full".into()),
+            Err(Fault::Wall) => Reply::Unavailable("the zone there is down, full or walled".into()),
             Err(fault) => Reply::Refused(fault.to_string()),
-        }
-    }
-
-    pub fn status(&self) -> Status {
-        let (world, backlogged) = (&self.world, self.gate.is_backlogged(self.hz()));
-        let neighbours = self.mail.zones().filter(|&zone| zone != self.id());
-        Status {
-            state: if backlogged { "backlogged" } else { "running" }.into(),
-            tick: world.tick(),
-            restarts: self.scribe.clock().restarts,
-            static_entities: world.static_count(),
-            dynamic_entities: world.dynamic_count(),
-            slots: world.plan().slots.total,
-            players: self.seats.online.len(),
-            loaded_chunks: world.loaded_chunks().len(),
-            scheduled_updates: world.timer_count(),
-            deltas_per_tick: world.log().deltas(),
-            bytes_per_tick: world.log().bytes(),
-            journal_backlog: self.gate.backlog() as u64,
-            mail_backlog: self.mail.backlog(),
-            quarantined: world.quarantined().collect(),
-            problems: neighbours.filter_map(|zone| self.mail.problem(zone)).collect(),
         }
     }
 }

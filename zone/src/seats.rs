@@ -45,6 +45,8 @@ pub(crate) struct Seats {
     pub online: BTreeMap<EntityId, Online>,
     /// For this tick's frames.
     pub news: Vec<(SeatId, PlayerNews)>,
+    /// Those that were taken in this tick.
+    pub fresh: Vec<SeatId>,
 }
 
 impl Seats {
@@ -58,6 +60,11 @@ impl Seats {
         if self.seats.remove(&seat).is_some() {
             self.news.push((seat, news));
         }
+    }
+
+    /// Has a player with no seat logged out at their next turn.
+    pub fn end_grace(&mut self, player: EntityId) {
+        self.online.entry(player).and_modify(|online| online.idle = u32::MAX.into());
     }
 
     pub fn seat_of(&self, player: EntityId) -> Option<SeatId> {

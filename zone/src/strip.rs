@@ -17,6 +17,8 @@ use std::{cell::Cell, collections::BTreeSet};
 struct Neighbour {
     up: bool,
     takes_mail: bool,
+    /// It has no room either, so only a new player's saved avatar may go there.
+    walled: bool,
     /// Free slots, for a player and for anything else.
     room: [u32; 2],
     /// Slots that what we have sent it will take.
@@ -33,7 +35,7 @@ impl Neighbour {
 pub(crate) struct Strip {
     zone: ZoneId,
     map: ZoneMap,
-    neighbours: Vec<Neighbour>,
+    neighbours: FxHashMap<ZoneId, Neighbour>,
     replica: Replica,
     /// Each copied cell, and the seconds since it was last read.
     unused_s: FxHashMap<ChunkPos, Cell<u64>>,
@@ -45,9 +47,13 @@ pub(crate) struct Strip {
 
 impl Strip {
     pub fn new(zone: ZoneId, map: ZoneMap) -> Self {
-        let neighbours = map.zones().map(|_| Neighbour::default()).collect();
+        let neighbours = map.zones().map(|zone| (zone, Neighbour::default())).collect();
         let (replica, unused_s, awaited, arrivals) = Default::default();
         Self { zone, map, neighbours, replica, unused_s, awaited, arrivals }
+    }
+
+    fn neighbour(&mut self, zone: ZoneId) -> &mut Neighbour {
+        self.neighbours.get_mut(&zone).expect("it is on the map")
     }
 
     fn other_holders(&self, cell: ChunkPos) -> impl Iterator<Item = ZoneId> + use<> {
@@ -62,7 +68,7 @@ impl Strip {
 
     /// Whether every zone that is up has sent what it holds in a cell.
     fn has(&self, cell: ChunkPos) -> bool {
-        let mut holders = self.other_holders(cell).map(|zone| &self.neighbours[zone.index()]);
+        let mut holders = self.other_holders(cell).map(|zone| &self.neighbours[&zone]);
         holders.all(|holder| !holder.up || holder.watchers.holds(cell, ()))
     }
 
@@ -72,7 +78,7 @@ impl Strip {
             self.unused_s.insert(cell, Cell::new(0));
             self.replica.watch(cell);
             for zone in self.other_holders(cell) {
-                self.neighbours[zone.index()].watchers.watch(cell, ());
+                self.neighbour(zone).watchers.watch(cell, ());
             }
         }
     }
@@ -90,28 +96,28 @@ impl Strip {
             self.replica.forget(cell);
             self.awaited.remove(&cell);
             for zone in self.other_holders(cell) {
-                self.neighbours[zone.index()].watchers.unwatch(cell, ());
+                self.neighbour(zone).watchers.unwatch(cell, ());
             }
         }
     }
 
     pub fn set_state(&mut self, zone: ZoneId, up: bool, takes_mail: bool, promised: u32) {
-        let neighbour = &mut self.neighbours[zone.index()];
+        let neighbour = self.neighbour(zone);
         (neighbour.up, neighbour.takes_mail, neighbour.promised) = (up, takes_mail, promised);
     }
 
     /// The copy is kept meanwhile: stale ground is better to stand on than none.
     pub fn link_lost(&mut self, zone: ZoneId) {
-        self.neighbours[zone.index()].watchers.reset();
+        self.neighbours.entry(zone).and_modify(|it| it.watchers.reset());
     }
 
     pub fn take_request(&mut self, zone: ZoneId) -> Option<ToZone> {
-        self.neighbours[zone.index()].watchers.take_request()
+        self.neighbours.get_mut(&zone)?.watchers.take_request()
     }
 
     pub fn receive(&mut self, zone: ZoneId, frame: &Frame) {
-        let neighbour = &mut self.neighbours[zone.index()];
-        neighbour.room = frame.room;
+        let Some(neighbour) = self.neighbours.get_mut(&zone) else { return };
+        (neighbour.room, neighbour.walled) = (frame.room, frame.walled);
         neighbour.watchers.deliver(frame, |piece, viewers| {
             let applied: Outcome = match piece {
                 _ if viewers.is_empty() => Ok(()),
@@ -131,14 +137,14 @@ impl Strip {
 
     /// Whether a zone has room for a thing as well as for a player of this weight.
     pub fn fits_beside(&self, zone: ZoneId, thing: &Entity, player: u32) -> bool {
-        let [for_players, for_things] = self.neighbours[zone.index()].room();
+        let [for_players, for_things] = self.neighbours[&zone].room();
         thing.weight() <= for_things && thing.weight() + player <= for_players
     }
 
     /// Takes note of a live entity that has been sent to a zone. While it is in the mail it counts
     /// against that zone's room, and stays in sight.
     pub fn see_off(&mut self, zone: ZoneId, entity: &Entity) {
-        self.neighbours[zone.index()].promised += entity.weight();
+        self.neighbour(zone).promised += entity.weight();
         let (id, crossings, cell) =
             (entity.id, entity.crossings, entity.transform.position.chunk());
         if self.map.holders(cell).contains(&self.zone) {
@@ -176,20 +182,20 @@ impl Strip {
 
 impl Beyond for Strip {
     fn is_open(&self, zone: ZoneId, entity: Option<&Entity>) -> bool {
-        let neighbour @ &Neighbour { up, takes_mail, .. } = &self.neighbours[zone.index()];
+        let neighbour @ &Neighbour { up, takes_mail, .. } = &self.neighbours[&zone];
         let room = neighbour.room();
         let fits = |entity: &Entity| entity.weight() <= room[usize::from(entity.avatar.is_none())];
         up && takes_mail && entity.is_none_or(fits)
     }
 
     fn takes_mail(&self, zone: ZoneId) -> bool {
-        self.neighbours[zone.index()].takes_mail
+        self.neighbours[&zone].takes_mail && !self.neighbours[&zone].walled
     }
 
     fn block(&self, at: BlockPos) -> Result<Name, Fault> {
         self.touch(at.chunk());
         self.replica.block(at).ok_or_else(|| {
-            let up = self.neighbours[self.map.owner(at.chunk()).index()].up;
+            let up = self.neighbours[&self.map.owner(at.chunk())].up;
             if up { Fault::Needs(at.chunk()) } else { Fault::Wall }
         })
     }

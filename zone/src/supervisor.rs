@@ -3,6 +3,8 @@
 //! actix's own supervisor does not survive a panic. Here each start gets new actors, arbiters
 //! and channels, so nothing from before a restart can land after it.
 
+mod matches;
+
 use crate::{
     Settings, Zone,
     actor::{Event, Exit, Wiring, ZoneActor},
@@ -10,7 +12,8 @@ use crate::{
 use actix::{Actor, Arbiter};
 use everzone_journal::{Error, Found, Journal, JournalActor};
 use everzone_protocol::transport::{Incoming, Route};
-use everzone_world::{Plan, ZoneId};
+use everzone_world::{Fault, Plan, ZoneId};
+use matches::Matches;
 use std::{
     path::PathBuf,
     sync::{
@@ -44,6 +47,8 @@ pub enum Fatal {
     Panics(ZoneId),
     #[error("zone {0} has not ticked for {STALL_S} s; look for an endless loop in the game")]
     Stalled(ZoneId),
+    #[error("the game no longer gives an arena for match {0}: {1}")]
+    Arena(ZoneId, Fault),
 }
 
 pub struct Supervisor {
@@ -59,14 +64,37 @@ pub struct Supervisor {
 impl Supervisor {
     /// Runs the zone until `stop` is cancelled and its last snapshot is durable.
     /// A journal that cannot be opened the first time is fatal, whatever the cause.
-    pub async fn run(mut self, found: Found, stop: CancellationToken) -> Result<(), Fatal> {
+    pub async fn run(self, found: Found, stop: CancellationToken) -> Result<(), Fatal> {
+        self.supervise(Some(found), stop).await
+    }
+
+    async fn supervise(
+        mut self,
+        found: Option<Found>,
+        stop: CancellationToken,
+    ) -> Result<(), Fatal> {
+        let mut matches = Matches::default();
+        let ended = self.keep_running(found, &mut matches, stop).await;
+        matches.stop(&self.data).await;
+        ended
+    }
+
+    async fn keep_running(
+        &mut self,
+        found: Option<Found>,
+        matches: &mut Matches,
+        stop: CancellationToken,
+    ) -> Result<(), Fatal> {
         let zone = self.plan.zone;
-        let mut opened = Ok(self.open(Some(found)).await?);
+        let mut opened = match found {
+            Some(found) => Ok(self.open(Some(found)).await?),
+            None => self.open(None).await,
+        };
         let (mut pause, mut panics) = (BACK_OFF[0], 0);
         loop {
             let began = Instant::now();
             let exit = match opened {
-                Ok((journal, state)) => self.watch(journal, state, &stop).await?,
+                Ok((journal, state)) => self.watch(journal, state, matches, &stop).await?,
                 Err(Fatal::Journal(error)) => Some(Exit::Journal(error)),
                 Err(fatal) => return Err(fatal),
             };
@@ -109,6 +137,7 @@ impl Supervisor {
         &mut self,
         journal: Journal,
         zone: Zone,
+        matches: &mut Matches,
         stop: &CancellationToken,
     ) -> Result<Option<Exit>, Fatal> {
         let (id, status) = (zone.id(), zone.status());
@@ -120,8 +149,9 @@ impl Supervisor {
         let journal = JournalActor::new(journal, results_tx);
         let journal = JournalActor::start_in_arbiter(&arbiters[1].handle(), |_| journal);
         let ((exit, mut exited), pulse) = (oneshot::channel(), Arc::<AtomicU64>::default());
+        let ((lists_tx, mut lists), routes) = (mpsc::unbounded_channel(), self.routes.clone());
         let wiring =
-            Wiring { journal, results, routes: self.routes.clone(), exit, pulse: pulse.clone() };
+            Wiring { journal, results, routes, matches: lists_tx, exit, pulse: pulse.clone() };
         let new = |context: &mut _| ZoneActor::new(zone, wiring, context);
         let actor = ZoneActor::start_in_arbiter(&arbiters[0].handle(), new);
 
@@ -143,7 +173,22 @@ impl Supervisor {
                         return Err(Fatal::Stalled(id));
                     }
                 }
-                Some(incoming) = self.door.recv() => actor.do_send(Event::Called(incoming)),
+                Some(running) = lists.recv() => matches.reconcile(self, running).await,
+                Some(incoming) = self.door.recv() => match incoming.callee == id {
+                    true => actor.do_send(Event::Called(incoming)),
+                    false => matches.put_through(incoming),
+                },
+                (ended, outcome) = matches.next_end() => {
+                    matches.clear_up(&self.data, ended).await;
+                    match outcome {
+                        Ok(()) => {}
+                        Err(stalled @ Fatal::Stalled(_)) => return Err(stalled),
+                        Err(fatal) => {
+                            tracing::error!("match {ended} is ended, and its players sent home: {fatal}");
+                            actor.do_send(Event::MatchFailed(ended));
+                        }
+                    }
+                }
             }
         };
         for arbiter in arbiters {

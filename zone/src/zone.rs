@@ -1,23 +1,25 @@
-//! A zone's state, what goes into it, and the order of a tick.
+//! A zone's state, and what goes into it between ticks.
 
 use crate::{
     Effect, LinkId,
     answers::Answers,
+    arrivals::Arrival,
     crossing::Emigrant,
     gate::Gate,
-    limits::FAILURES_LOGGED,
     loading::Loading,
     logins::Registration,
     mail::Mail,
+    recording::Recording,
     replication::Replication,
     requests::Requests,
     seats::{Call, SeatId, Seats},
     strip::Strip,
     undo::Undos,
 };
-use everzone_journal::{Batch, Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
-use everzone_protocol::link::{Caller, Frame, FromZone, Standing, ToZone};
-use everzone_world::{Account, Blame, EntityId, Failure, Fault, Plan, Rules, World, ZoneId};
+use bytes::Bytes;
+use everzone_journal::{Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
+use everzone_protocol::link::{Caller, Frame, FromZone, Match, Stage, Standing, ToZone};
+use everzone_world::{Account, EntityId, Name, Plan, Rules, World, ZoneId};
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::Arc,
@@ -30,8 +32,8 @@ pub struct Settings {
     pub retention: Retention,
 }
 
-struct Link {
-    caller: Caller,
+pub(crate) struct Link {
+    pub caller: Caller,
     /// A calling zone has greeted us, and may send mail.
     greeted: bool,
 }
@@ -57,12 +59,30 @@ pub struct Zone {
     pub(crate) seats: Seats,
     pub(crate) requests: Requests,
     pub(crate) undos: Undos,
-    links: BTreeMap<LinkId, Link>,
-    /// The free slots that calling zones were last told of.
-    told_room: [u32; 2],
+    pub(crate) recording: Option<Box<Recording>>,
+    /// What arrived during a pause, in order.
+    pub(crate) parked: Tracked<u64, Arrival>,
+    /// Play has not gone on since a pause.
+    pub(crate) is_unsettled: bool,
+    /// Entities that were born elsewhere and despawned behind a wall.
+    pub(crate) farewells: Tracked<EntityId, ()>,
+    pub(crate) public_slices: Tracked<Name, ()>,
+    pub(crate) notices: Vec<Bytes>,
+    /// Those that it has made; or, in a match, itself.
+    pub(crate) matches: Tracked<ZoneId, Match>,
+    pub(crate) matches_changed: bool,
+    pub(crate) failed_matches: Vec<ZoneId>,
+    /// In a match: ticks with nobody online, and whether it has begun to record for its host.
+    pub(crate) deserted: u64,
+    pub(crate) has_recorded: bool,
+    pub(crate) links: BTreeMap<LinkId, Link>,
+    /// What calling zones were last told of [`room`](Self::room).
+    pub(crate) told_room: ([u32; 2], bool),
+    /// The last warning about each hook and slice.
+    pub(crate) warnings: BTreeMap<String, String>,
     /// The game's start hook has run.
-    started: bool,
-    stopping: bool,
+    pub(crate) started: bool,
+    pub(crate) stopping: bool,
 }
 
 impl Zone {
@@ -72,6 +92,13 @@ impl Zone {
         let live = stored.live.iter().filter(|it| it.avatar.is_some()).map(|it| it.id);
         let joined = standings.iter().filter(|(_, standing)| standing.online).map(|(&id, _)| id);
         let online = live.chain(joined).map(|id| (id, Default::default())).collect();
+        let matches = Tracked::<ZoneId, Match>::recover(&mut rows, Table::Matches)?;
+        let made = matches.iter().filter(|(_, it)| it.stage != Stage::Over).map(|(&id, _)| id);
+        let peers: Vec<ZoneId> = match plan.zone.is_match() {
+            true => vec![plan.zone.maker()],
+            false => plan.map.zones().chain(made).collect(),
+        };
+        let parked = Tracked::recover(&mut rows, Table::Parked)?;
         Ok(Self {
             settings,
             rules: plan.rules.clone(),
@@ -80,7 +107,7 @@ impl Zone {
             replication: Replication::default(),
             strip: Strip::new(plan.zone, plan.map.clone()),
             loading: Loading::default(),
-            mail: Mail::recover(&mut rows, &plan.map, clock.journal)?,
+            mail: Mail::recover(&mut rows, peers.into_iter(), clock.journal)?,
             emigrants: Tracked::recover(&mut rows, Table::Whereabouts)?,
             waiting: stored.saved.iter().filter(|it| it.avatar.is_none()).map(|it| it.id).collect(),
             errands: BTreeMap::new(),
@@ -91,7 +118,19 @@ impl Zone {
             requests: Requests::default(),
             undos: Undos::recover(&mut rows)?,
             links: BTreeMap::new(),
-            told_room: [0; 2],
+            recording: None,
+            is_unsettled: !parked.is_empty(),
+            parked,
+            farewells: Tracked::recover(&mut rows, Table::Farewells)?,
+            public_slices: Tracked::recover(&mut rows, Table::PublicSlices)?,
+            notices: Vec::new(),
+            matches,
+            matches_changed: true,
+            failed_matches: Vec::new(),
+            deserted: 0,
+            has_recorded: false,
+            told_room: ([0; 2], false),
+            warnings: BTreeMap::new(),
             started: false,
             stopping: false,
             world: World::new(plan, stored),
@@ -110,9 +149,14 @@ impl Zone {
         self.world.plan().tick_hz.into()
     }
 
-    /// Whether it may yet be rewound, so that nothing may leave it.
-    pub fn is_walled(&self) -> bool {
-        false
+    /// The zones that it has mail with, and so must keep a link to.
+    pub fn peers(&self) -> impl Iterator<Item = ZoneId> {
+        self.mail.zones().filter(|&zone| zone != self.id())
+    }
+
+    /// Free slots for what neighbours send, and whether it is walled.
+    pub(crate) fn room(&self) -> ([u32; 2], bool) {
+        if self.is_walled() { ([0; 2], true) } else { (self.world.room(), false) }
     }
 
     /// Takes what the zone needs done. Call it after anything below.
@@ -128,7 +172,8 @@ impl Zone {
             self.caller_lost(old);
         }
         self.links.insert(link, Link { caller, greeted: false });
-        let frame = Frame { room: self.world.room(), ..Frame::default() };
+        let (room, walled) = self.room();
+        let frame = Frame { room, walled, ..Frame::default() };
         self.gate.hold(Effect::ToCaller(link, vec![FromZone::Frame(frame)]));
     }
 
@@ -141,6 +186,8 @@ impl Zone {
     pub fn hear_caller(&mut self, link: LinkId, message: ToZone) {
         let Some(Link { caller, greeted }) = self.links.get_mut(&link) else { return };
         match (message, *caller) {
+            (_, Caller::Zone(zone)) if !self.mail.knows(zone) => {}
+            (ToZone::Control { socket, control }, _) => self.hear_host((link, socket), control),
             (ToZone::Watch { add, drop }, _) => self.replication.watch(link, &add, &drop),
             (ToZone::Attach { socket, player, session, crossings }, _) => {
                 self.seats.attach(Call {
@@ -169,17 +216,21 @@ impl Zone {
 
     /// Our call to another zone has been answered.
     pub fn peer_linked(&mut self, zone: ZoneId) {
+        if !self.mail.knows(zone) {
+            return;
+        }
         self.forget_transients_in(zone);
         self.gate.pass(Effect::ToPeer(zone, vec![ToZone::Greet(self.mail.greeting(zone))]));
     }
 
     pub fn peer_lost(&mut self, zone: ZoneId) {
-        self.mail.link_lost(zone);
+        self.mail.knows(zone).then(|| self.mail.link_lost(zone));
         self.strip.link_lost(zone);
     }
 
     pub fn hear_peer(&mut self, zone: ZoneId, message: FromZone) {
         match message {
+            _ if !self.mail.knows(zone) => return,
             FromZone::Frame(frame) => return self.strip.receive(zone, &frame),
             FromZone::Greet(theirs) => self.mail.accept_answer(zone, theirs),
             FromZone::Admitted(number) => self.mail.acknowledge(zone, number),
@@ -202,7 +253,7 @@ impl Zone {
         }
     }
 
-    fn send_to_peer(&mut self, zone: ZoneId) {
+    pub(crate) fn send_to_peer(&mut self, zone: ZoneId) {
         if self.mail.is_linked(zone) {
             let mut messages = self.mail.transmit(zone);
             messages.extend(self.strip.take_request(zone));
@@ -222,119 +273,5 @@ impl Zone {
     /// Sends an error, which shows no edit and so need not wait for the disk.
     pub(crate) fn tell_now(&mut self, (link, socket): SeatId, id: Option<u64>, reason: String) {
         self.gate.pass(Effect::ToCaller(link, vec![FromZone::Error { socket, id, reason }]));
-    }
-
-    /// Plays a tick at `now_ms`, Unix time, unless the journal is too far behind.
-    pub fn tick(&mut self, now_ms: u64) {
-        if self.refusal().is_none() {
-            self.play_tick(now_ms);
-        }
-    }
-
-    /// Plays a last tick and takes a snapshot. [`Effect::Stopped`] follows once that is durable.
-    pub fn stop(&mut self, now_ms: u64) {
-        if !std::mem::replace(&mut self.stopping, true) {
-            self.play_tick(now_ms);
-            self.gate.hold(Effect::Stopped);
-        }
-    }
-
-    fn play_tick(&mut self, now_ms: u64) {
-        let mut batch = Batch::default();
-        self.gate.count_tick();
-        self.world.begin_tick();
-        for zone in self.mail.zones() {
-            let (up, takes_mail) = (self.mail.is_linked(zone), self.mail.has_room(zone));
-            self.strip.set_state(zone, up, takes_mail, self.mail.slots_under_way(zone));
-        }
-        self.load_and_unload();
-        self.start_game();
-        let mut replies = self.admit_mail();
-        self.wake_waiting();
-        replies.extend(self.serve_requests(&mut batch));
-        replies.extend(self.work_on_undos(&mut batch, now_ms));
-        self.answer_calls();
-        self.play();
-        self.world.run_timers(&self.strip).into_iter().for_each(|timer| self.forward(timer));
-        self.world.update_entities(&self.strip);
-        self.send_strays();
-        self.world.seal();
-
-        self.post_from_log();
-        self.commit(batch, now_ms);
-        self.send_frames();
-        replies.into_iter().for_each(|reply| self.gate.hold(reply));
-        self.load_wanted();
-        self.mail.zones().for_each(|zone| self.send_to_peer(zone));
-        self.log_failures();
-    }
-
-    fn start_game(&mut self) {
-        if !self.started {
-            let outcome = self
-                .world
-                .run(&self.strip, Blame::world("start"), 0, |unit| self.rules.start(unit));
-            self.started = !matches!(outcome, Err(Fault::Needs(_) | Fault::Wall));
-            if let (true, Err(fault)) = (self.started, outcome) {
-                tracing::warn!(zone = self.id().0, "the game's start hook failed: {fault}");
-            }
-        }
-    }
-
-    /// Returns the acknowledgements, which must wait for this tick's batch.
-    fn admit_mail(&mut self) -> Vec<Effect> {
-        let mut acknowledgements = Vec::new();
-        if self.requests.holds_mail() {
-            return acknowledgements;
-        }
-        for from in self.mail.zones() {
-            let Some((letters, number)) = self.mail.admit(from) else { continue };
-            letters.into_iter().for_each(|letter| self.admit(from, letter));
-            let links = self.links.iter().filter(|(_, link)| link.caller == Caller::Zone(from));
-            let acknowledge = |link| Effect::ToCaller(link, vec![FromZone::Admitted(number)]);
-            acknowledgements.extend(links.map(|(&link, _)| acknowledge(link)));
-        }
-        acknowledgements
-    }
-
-    fn commit(&mut self, mut batch: Batch, now_ms: u64) {
-        self.mail.write_to(&mut batch);
-        self.emigrants.write_to(&mut batch);
-        self.accounts.write_to(&mut batch);
-        self.standings.write_to(&mut batch);
-        self.answers.write_to(&mut batch);
-        self.undos.write_to(&mut batch);
-        if let Some(batch) = self.scribe.write(&self.world, batch, now_ms, self.stopping) {
-            self.gate.commit(batch, self.mail.posted());
-        }
-    }
-
-    fn send_frames(&mut self) {
-        let (mut frames, missing) = self.replication.frames(&self.world);
-        missing.into_iter().for_each(|at| _ = self.load_own(at));
-        self.tell_players();
-        for ((link, socket), news) in self.seats.news.drain(..) {
-            frames.entry(link).or_default().players.push((socket, news));
-        }
-        let room = self.world.room();
-        if std::mem::replace(&mut self.told_room, room) != room {
-            let zones = self.links.iter().filter(|(_, link)| link.caller != Caller::Gateway);
-            zones.for_each(|(&link, _)| _ = frames.entry(link).or_default());
-        }
-        for (link, frame) in frames {
-            self.gate.hold(Effect::ToCaller(link, vec![FromZone::Frame(Frame { room, ..frame })]));
-        }
-    }
-
-    fn log_failures(&mut self) {
-        let (zone, failures) = (self.id().0, self.world.take_failures());
-        for Failure { hook, subject, fault, quarantined } in failures.iter().take(FAILURES_LOGGED) {
-            let fate =
-                if *quarantined { "; it is quarantined until the zone restarts" } else { "" };
-            tracing::warn!(zone, "{hook} of {subject} was undone: {fault}{fate}");
-        }
-        if failures.len() > FAILURES_LOGGED {
-            tracing::warn!(zone, "{} more units were undone", failures.len() - FAILURES_LOGGED);
-        }
     }
 }

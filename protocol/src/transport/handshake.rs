@@ -37,20 +37,21 @@ struct Hello {
     nonce: [u8; 32],
     world: String,
     who: Caller,
+    calling: Option<ZoneId>,
 }
 
 fn refuse<T>(reason: String) -> io::Result<T> {
     Err(io::Error::new(io::ErrorKind::PermissionDenied, reason))
 }
 
-/// Returns who the other end has proved to be.
+/// Returns who the other end has proved to be, and the zone that it is calling.
 pub(super) async fn shake(
     wire: &mut Wire,
     credentials: &Credentials,
     who: Caller,
     calling: Option<ZoneId>,
-) -> io::Result<Caller> {
-    let mut ours = Hello { nonce: [0; 32], world: credentials.world.clone(), who };
+) -> io::Result<(Caller, Option<ZoneId>)> {
+    let mut ours = Hello { nonce: [0; 32], world: credentials.world.clone(), who, calling };
     getrandom::fill(&mut ours.nonce).map_err(io::Error::other)?;
     wire.send(&ours).await?;
     let theirs: Hello = wire.receive().await?;
@@ -67,9 +68,9 @@ pub(super) async fn shake(
         return refuse(format!("it runs ({theirs}) and this is ({ours}); share one cluster.toml"));
     }
     match calling {
-        Some(zone) if theirs.who != Caller::Zone(zone) => {
+        Some(zone) if theirs.who != Caller::Zone(zone.maker()) => {
             refuse(format!("{:?} answered instead; check zones.addresses", theirs.who))
         }
-        _ => Ok(theirs.who),
+        _ => Ok((theirs.who, theirs.calling)),
     }
 }

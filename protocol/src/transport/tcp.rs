@@ -41,7 +41,7 @@ impl Wire {
         credentials: &Credentials,
         who: Caller,
         calling: Option<ZoneId>,
-    ) -> io::Result<(Self, Caller)> {
+    ) -> io::Result<(Self, (Caller, Option<ZoneId>))> {
         stream.set_nodelay(true)?;
         let codec = LengthDelimitedCodec::builder().max_frame_length(STRANGER_BYTES).new_codec();
         let mut wire = Self(Framed::new(stream, codec));
@@ -117,9 +117,9 @@ pub async fn serve(listener: TcpListener, credentials: Credentials, zone: ZoneId
             let opened = Wire::open(stream, &credentials, Caller::Zone(zone), None).await;
             drop(permit);
             match opened {
-                Ok((wire, caller)) => {
-                    let (ours, link) = pair();
-                    if door.send(Incoming { caller, link }).await.is_ok() {
+                Ok((wire, (caller, callee))) => {
+                    let ((ours, link), callee) = (pair(), callee.unwrap_or(zone));
+                    if door.send(Incoming { caller, callee, link }).await.is_ok() {
                         wire.pump(ours).await;
                     }
                 }

@@ -1,8 +1,8 @@
 //! Wraps a game, so that its actions leave a mark in the log and its players have a secret.
 
 use everzone_world::{
-    AssetId, BlockPos, Column, DVec3, EntityId, Field, Game, Name, Outcome, Random, Setup, Spawn,
-    Unit,
+    Arena, AssetId, BlockPos, Column, DVec3, EntityId, Fault, Field, Game, Name, Options, Outcome,
+    Random, Setup, Spawn, Unit,
 };
 
 /// Counts a player's actions that took effect, in the same unit as each. No client may see it.
@@ -52,6 +52,14 @@ impl<G: Game> Game for Witnessed<G> {
 
     fn start(&self, unit: &mut Unit) -> Outcome {
         self.0.start(unit)
+    }
+
+    fn tick(&self, unit: &mut Unit) -> Outcome {
+        self.0.tick(unit)
+    }
+
+    fn arena(&self, options: Options) -> Result<Arena, Fault> {
+        self.0.arena(options)
     }
 
     fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome {
