@@ -1,7 +1,7 @@
 //! A player's connection to a gateway, as a game or a test uses it.
 
 use crate::{
-    Encoding, Error, Event, Login, Replica, Session, Traffic, Welcome,
+    Control, Encoding, Error, Event, Login, Replica, Session, Traffic, Welcome,
     connection::{self, Endpoint},
     limits::{JOIN_TIMEOUT, QUEUED_ACTIONS},
     shared::{Shared, State},
@@ -92,6 +92,11 @@ impl Client {
     /// Holds an input until the next. Returns the number that [`Replica::input_seq`] will reach.
     pub fn input(&self, input: &impl Serialize) -> Result<u32, Error> {
         self.submit(input, |state, input| Ok(state.session.input(input)))
+    }
+
+    /// Steers the recording that this player hosts; [`Replica::recording`] shows the outcome.
+    pub fn control(&self, control: Control) {
+        self.shared.update(|state| state.session.control(control));
     }
 
     fn submit<T>(

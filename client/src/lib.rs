@@ -30,6 +30,7 @@ pub use error::Error;
 pub use everzone_protocol::{
     Replica, Seen,
     play::{Encoding, Welcome},
+    recording::{Control, RecordingStatus},
 };
 pub use session::{ActionHandle, Answer, Event, Login, Session};
 pub use shared::Traffic;

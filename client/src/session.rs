@@ -4,6 +4,7 @@ use everzone_protocol::{
     Replica,
     limits::ACTIONS_IN_FLIGHT,
     play::{ClientMessage, ServerMessage, Welcome},
+    recording::Control,
     view::Change,
 };
 use everzone_world::{Data, Name, Outcome, Tick};
@@ -71,6 +72,7 @@ pub struct Session {
     input: Option<Value>,
     input_seq: u32,
     input_is_sent: bool,
+    controls: VecDeque<Control>,
     events: VecDeque<Event>,
 }
 
@@ -91,6 +93,7 @@ impl Session {
             input: None,
             input_seq: 0,
             input_is_sent: false,
+            controls: VecDeque::new(),
             events: VecDeque::new(),
         }
     }
@@ -131,6 +134,7 @@ impl Session {
     }
 
     pub fn disconnected(&mut self) {
+        self.controls.clear();
         if self.closed().is_none() {
             self.phase = Phase::Offline;
         }
@@ -164,6 +168,14 @@ impl Session {
         (self.input, self.input_is_sent) = (Some(input), false);
         self.input_seq = self.input_seq.wrapping_add(1);
         self.input_seq
+    }
+
+    /// Steers the recording that this player hosts; [`Replica::recording`] shows the outcome.
+    /// It is dropped while there is no connection, for the zone may since have played on.
+    pub fn control(&mut self, control: Control) {
+        if self.is_playing() {
+            self.controls.push_back(control);
+        }
     }
 
     /// Fails if the replica cannot take the message. A new connection mends that.
@@ -203,7 +215,10 @@ impl Session {
                 };
                 Some(ClientMessage::Join { name, token, claim })
             }
-            Phase::Playing => self.next_action().or_else(|| self.next_input()),
+            Phase::Playing => {
+                let control = self.controls.pop_front().map(ClientMessage::from);
+                control.or_else(|| self.next_action()).or_else(|| self.next_input())
+            }
             Phase::Offline | Phase::Joining | Phase::Closed(_) => None,
         }
     }

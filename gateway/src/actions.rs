@@ -7,15 +7,17 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::collections::VecDeque;
 
-/// Tells the engine's own action from the game's.
+/// Tells the engine's own actions from the game's.
 pub(crate) fn read(action: Value) -> Act {
     #[derive(Deserialize)]
     struct InstanceAsset {
         asset: String,
         position: [f64; 3],
     }
-    if action["type"] != "instance_asset" {
-        return Act::Game(action.to_string().into());
+    match action["type"].as_str() {
+        Some("instance_asset") => {}
+        Some("leave_match") => return Act::LeaveMatch,
+        _ => return Act::Game(action.to_string().into()),
     }
     let read = || -> Result<Act, String> {
         let InstanceAsset { asset, position } =
@@ -39,7 +41,7 @@ fn bytes(act: &Act) -> usize {
     match act {
         Act::Game(json) => json.len(),
         Act::Refuse(reason) => reason.len(),
-        Act::InstanceAsset { .. } => 0,
+        Act::InstanceAsset { .. } | Act::LeaveMatch => 0,
     }
 }
 

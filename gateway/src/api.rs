@@ -2,7 +2,9 @@
 
 mod assets;
 mod history;
+mod matches;
 mod problem;
+mod recordings;
 mod world;
 mod zones;
 
@@ -14,12 +16,14 @@ use actix_web::{
     Error, HttpRequest, HttpResponse, Resource, Route,
     body::MessageBody,
     dev::{ServiceRequest, ServiceResponse},
+    error::JsonPayloadError,
     guard,
     http::{Method, StatusCode, header::AUTHORIZATION},
     middleware::{Next, from_fn},
-    web::{self, Data, JsonConfig, PathConfig, QueryConfig, ServiceConfig},
+    web::{self, Data, JsonConfig, PathConfig, Payload, QueryConfig, ServiceConfig},
 };
 use everzone_protocol::request::OPERATOR;
+use serde::de::DeserializeOwned;
 
 /// Held as a hash, because hashes compare in constant time.
 pub(crate) struct Token(blake3::Hash);
@@ -67,6 +71,17 @@ fn post(path: &str, route: Route) -> Resource {
     resource(path, [(Method::POST, route)])
 }
 
+/// A JSON body that may be left out.
+async fn optional_body<T: Default + DeserializeOwned>(body: Payload) -> Result<T, Problem> {
+    let too_long = |_| Problem::bad_body(&JsonPayloadError::Overflow { limit: BODY_BYTES });
+    let bytes = body.to_bytes_limited(BODY_BYTES).await.map_err(too_long)?;
+    match bytes.map_err(|error| Problem::bad_request(error.to_string()))? {
+        bytes if bytes.is_empty() => Ok(T::default()),
+        bytes => serde_json::from_slice(&bytes)
+            .map_err(|it| Problem::bad_body(&JsonPayloadError::Deserialize(it))),
+    }
+}
+
 async fn no_route(request: HttpRequest) -> Result<HttpResponse, Problem> {
     Err(Problem::not_found(format!("there is no route {}", request.path())))
 }
@@ -90,6 +105,8 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
         .service(post("/players/{name}/give", web::to(world::give)))
         .service(get("/items", web::to(world::items)))
         .service(history::routes())
+        .service(recordings::routes())
+        .service(matches::routes())
         .service(post("/assets", web::to(assets::upload)))
         .service(post("/instances", web::to(assets::instance)));
     // `curl -d` labels its body as a form, and is still sending JSON.

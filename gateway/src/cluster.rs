@@ -7,10 +7,15 @@ use crate::{
     limits::{ANSWER_WAIT, ZONE_WAIT},
 };
 use actix::Addr;
-use everzone_protocol::request::{Count, Reply, Request, Status};
+use actix_web::{ResponseError, http::StatusCode};
+use everzone_protocol::{
+    link::Match,
+    request::{Count, Reply, Request, Status},
+};
 use everzone_world::{EntityId, Totals, ZoneId, ZoneMap, static_position};
 use futures_util::future::{join_all, try_join_all};
 use std::{
+    collections::BTreeMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -19,7 +24,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-const RETRY: Duration = Duration::from_millis(10);
+pub(crate) const RETRY: Duration = Duration::from_millis(10);
+/// A zone that says nothing for this long is listed as down.
+const STATUS_WAIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Cluster {
     pub gateway: Addr<GatewayActor>,
@@ -52,6 +59,7 @@ impl Cluster {
         loop {
             let why = match self.ask_once(zone, request.clone(), ANSWER_WAIT).await {
                 Ok(Reply::Refused(reason)) => return Err(Problem::refused(reason)),
+                Ok(Reply::Conflict(reason)) => return Err(Problem::conflict(reason)),
                 Ok(Reply::Unavailable(why)) => format!("zone {zone} cannot do that now: {why}"),
                 Ok(reply) => return Ok(reply),
                 Err(Unreachable::Lost) if !repeatable => {
@@ -61,11 +69,52 @@ impl Cluster {
                 }
                 Err(_) => format!("zone {zone} is not running"),
             };
+            if zone.is_match() && Box::pin(self.find_match(zone)).await?.is_none() {
+                return Err(Problem::not_found(format!(
+                    "there is no match {zone}; it may be over"
+                )));
+            }
             if Instant::now() >= deadline {
                 return Err(Problem::unavailable(why));
             }
             sleep(RETRY).await;
         }
+    }
+
+    /// None unless it is running.
+    pub async fn find_match(&self, id: ZoneId) -> Result<Option<Match>, Problem> {
+        if !id.is_match() || !self.map.has_zone(id.maker()) {
+            return Ok(None);
+        }
+        match self.ask(id.maker(), Request::Matches).await? {
+            Reply::Matches(mut matches) => Ok(matches.remove(&id)),
+            other => Err(Problem::unexpected(&other)),
+        }
+    }
+
+    /// The matches that are running, and the zones that did not say which they have made.
+    pub async fn matches(&self) -> (BTreeMap<ZoneId, Match>, Vec<ZoneId>) {
+        let ask = |zone| self.ask_once(zone, Request::Matches, STATUS_WAIT);
+        let (mut matches, mut silent) = (BTreeMap::new(), Vec::new());
+        for (zone, reply) in self.map.zones().zip(join_all(self.map.zones().map(ask)).await) {
+            match reply {
+                Ok(Reply::Matches(made)) => matches.extend(made),
+                _ => silent.push(zone),
+            }
+        }
+        (matches, silent)
+    }
+
+    /// Every zone of the open world, and then every match.
+    pub async fn all_statuses(&self) -> Vec<(ZoneId, Status)> {
+        let of_match = async |id| match timeout(STATUS_WAIT, self.ask(id, Request::Status)).await {
+            Ok(Ok(Reply::Status(status))) => Some((id, status)),
+            Ok(Err(problem)) if problem.status_code() == StatusCode::NOT_FOUND => None,
+            _ => Some((id, Status { state: "down".into(), ..Status::default() })),
+        };
+        let matches = async { join_all(self.matches().await.0.into_keys().map(of_match)).await };
+        let (zones, matches) = tokio::join!(self.statuses(), matches);
+        self.map.zones().zip(zones).chain(matches.into_iter().flatten()).collect()
     }
 
     /// Asks whichever zone holds an entity, waiting for it to arrive if it is on its way.
@@ -77,12 +126,19 @@ impl Cluster {
         let generated =
             || self.map.owner(static_position(self.seed, self.map.size_m(), id).chunk());
         let first = id.birthplace().unwrap_or_else(generated);
-        if first.index() >= self.map.count() {
+        if !self.map.has_zone(first.maker()) {
             return Ok((first, Reply::NotFound));
         }
         let (mut zone, deadline) = (first, Instant::now() + ZONE_WAIT);
         while Instant::now() < deadline {
-            zone = match self.ask(zone, request.clone()).await? {
+            let reply = match self.ask(zone, request.clone()).await {
+                // The player is on their way home from a match that is over.
+                Err(it) if zone != first && it.status_code() == StatusCode::NOT_FOUND => {
+                    Reply::Elsewhere(None)
+                }
+                reply => reply?,
+            };
+            zone = match reply {
                 Reply::Elsewhere(Some(next)) => next,
                 Reply::Elsewhere(None) => {
                     sleep(RETRY).await;
@@ -98,7 +154,7 @@ impl Cluster {
 
     /// A zone that does not answer is `down`, with its last known figures.
     pub async fn statuses(&self) -> Vec<Status> {
-        let ask = |zone| self.ask_once(zone, Request::Status, Duration::from_secs(1));
+        let ask = |zone| self.ask_once(zone, Request::Status, STATUS_WAIT);
         let replies = join_all(self.map.zones().map(ask)).await;
         let mut statuses = self.statuses.lock().expect("nothing panics with the lock");
         for (status, reply) in statuses.iter_mut().zip(replies) {

@@ -2,12 +2,12 @@
 
 use crate::{
     limits::{DRAIN_S, MESSAGES_PER_S},
+    links::Links,
     session::Session,
 };
 use actix_http::ws::{CloseCode, OpCode};
 use bytes::Bytes;
 use everzone_protocol::{
-    Watchers,
     link::{FromZone, PlayerNews, SocketId, ToZone},
     play::{Encoding, ServerMessage},
     request::{Reply, Request},
@@ -15,7 +15,6 @@ use everzone_protocol::{
 use everzone_world::{AssetId, ZoneId, ZoneMap};
 use rustc_hash::FxHashMap;
 use slab::Slab;
-use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -33,6 +32,9 @@ pub enum Effect {
     /// Once what was written has gone.
     Close(SocketId),
     ToZone(ZoneId, Vec<ToZone>),
+    /// Keep a link to this match, as to every zone of the open world, until it is hung up.
+    Call(ZoneId),
+    HangUp(ZoneId),
     /// To [`Gateway::ask`], with its ticket.
     Reply(u64, Result<Reply, Unreachable>),
 }
@@ -54,25 +56,16 @@ pub(crate) enum Asker {
     Asset(SocketId, AssetId),
 }
 
-#[derive(Default)]
-pub(crate) struct ZoneLink {
-    pub up: bool,
-    pub watchers: Watchers<Seat>,
-    /// It has sent a frame since the last flush.
-    pub reported: bool,
-    outbox: Vec<ToZone>,
-    asked: BTreeMap<u64, Asker>,
-}
-
 pub struct Gateway {
     pub(crate) settings: Settings,
-    pub(crate) zones: Vec<ZoneLink>,
+    pub(crate) zones: Links,
     pub(crate) sessions: Slab<Session>,
     seats: FxHashMap<SocketId, Seat>,
     pub(crate) unflushed: Vec<Seat>,
     pub(crate) effects: Vec<Effect>,
     /// Something for a zone should not wait for company.
     pub(crate) urgent: bool,
+    has_inputs: bool,
     /// Seconds since it was told to stop.
     pub(crate) draining_s: Option<u64>,
     secrets: blake3::OutputReader,
@@ -83,13 +76,14 @@ impl Gateway {
     /// New guests' secrets are drawn from `seed`, which must be random and kept nowhere.
     pub fn new(settings: Settings, seed: [u8; 32]) -> Self {
         Self {
-            zones: settings.map.zones().map(|_| ZoneLink::default()).collect(),
+            zones: Links::new(&settings.map),
             settings,
             sessions: Slab::new(),
             seats: FxHashMap::default(),
             unflushed: Vec::new(),
             effects: Vec::new(),
             urgent: false,
+            has_inputs: false,
             draining_s: None,
             secrets: blake3::Hasher::new_keyed(&seed).finalize_xof(),
             questions: 0,
@@ -112,12 +106,12 @@ impl Gateway {
 
     /// Whether a [`send_to_zones`](Self::send_to_zones) is owed.
     pub fn has_inputs(&self) -> bool {
-        self.zones.iter().any(|link| !link.outbox.is_empty())
+        self.has_inputs
     }
 
     pub fn send_to_zones(&mut self) {
-        self.urgent = false;
-        for (zone, link) in (0..).map(ZoneId).zip(&mut self.zones).filter(|(_, link)| link.up) {
+        (self.urgent, self.has_inputs) = (false, false);
+        for (zone, link) in self.zones.iter_mut().filter(|(_, link)| link.up) {
             link.outbox.extend(link.watchers.take_request());
             if !link.outbox.is_empty() {
                 self.effects.push(Effect::ToZone(zone, std::mem::take(&mut link.outbox)));
@@ -126,14 +120,22 @@ impl Gateway {
     }
 
     pub(crate) fn is_up(&self, zone: ZoneId) -> bool {
-        self.zones[zone.index()].up
+        self.zones.get(zone).is_some_and(|link| link.up)
+    }
+
+    /// Has a link made to a match, unless there is one.
+    pub(crate) fn call(&mut self, zone: ZoneId) {
+        if zone.is_match() && self.settings.map.has_zone(zone.maker()) && self.zones.want(zone) {
+            self.effects.push(Effect::Call(zone));
+        }
     }
 
     /// Dropped if the zone is down: sessions say it all again when it is back.
     pub(crate) fn tell_zone(&mut self, zone: ZoneId, message: ToZone) {
         if self.is_up(zone) {
             self.urgent |= !matches!(message, ToZone::Input { .. });
-            self.zones[zone.index()].outbox.push(message);
+            self.has_inputs = true;
+            self.zones[zone].outbox.push(message);
         }
     }
 
@@ -215,13 +217,13 @@ impl Gateway {
     }
 
     pub fn zone_linked(&mut self, zone: ZoneId) {
-        self.zones[zone.index()].up = true;
+        self.zones[zone].up = true;
         self.urgent = true;
         self.all_seats().into_iter().for_each(|seat| self.zone_changed(seat, zone));
     }
 
     pub fn zone_lost(&mut self, zone: ZoneId) {
-        let link = &mut self.zones[zone.index()];
+        let link = &mut self.zones[zone];
         link.up = false;
         link.outbox.clear();
         link.watchers.reset();
@@ -235,7 +237,7 @@ impl Gateway {
         match message {
             FromZone::Frame(frame) => self.hear_frame(zone, frame),
             FromZone::Reply { id, reply } => {
-                if let Some(asker) = self.zones[zone.index()].asked.remove(&id) {
+                if let Some(asker) = self.zones[zone].asked.remove(&id) {
                     self.answer(asker, Ok(reply));
                 }
             }
@@ -251,7 +253,7 @@ impl Gateway {
         if let Some(&seat) = self.seats.get(&socket)
             && self.sessions[seat].zone() == Some(zone)
         {
-            self.hear_news(seat, news);
+            self.hear_news(seat, zone, news);
         }
     }
 
@@ -261,11 +263,12 @@ impl Gateway {
     }
 
     pub(crate) fn ask_for(&mut self, asker: Asker, zone: ZoneId, request: Request) {
+        self.call(zone);
         if !self.is_up(zone) {
             return self.answer(asker, Err(Unreachable::NotSent));
         }
         self.questions += 1;
-        self.zones[zone.index()].asked.insert(self.questions, asker);
+        self.zones[zone].asked.insert(self.questions, asker);
         self.tell_zone(zone, ToZone::Ask { id: self.questions, request });
     }
 
@@ -287,6 +290,7 @@ impl Gateway {
         self.draining_s = self.draining_s.map(|seconds| seconds + 1);
         self.drain();
         self.all_seats().into_iter().for_each(|seat| self.age(seat));
+        self.effects.extend(self.zones.drop_idle().into_iter().map(Effect::HangUp));
     }
 
     /// Takes no more actions, and closes each socket once those under way are answered.

@@ -10,6 +10,7 @@ mod cluster;
 mod fanout;
 mod gateway;
 mod limits;
+mod links;
 mod outgoing;
 mod server;
 mod session;

@@ -11,9 +11,10 @@ use actix_http::ws::OpCode;
 use everzone_protocol::{
     link::{Answer, PlayerNews, SessionId, SocketId, ToZone, Whereabouts},
     play::{ClientMessage, Encoding, ServerMessage, Welcome},
+    recording::Control,
     request::{Reply, Request},
 };
-use everzone_world::{Account, AssetId, ChunkPos, EntityId, Fault, Name, ZoneId};
+use everzone_world::{Account, AssetId, ChunkPos, EntityId, Fault, Name, ZoneId, ZoneMap};
 
 enum Phase {
     New,
@@ -37,6 +38,10 @@ pub(crate) struct Session {
     pub actions: Actions,
     /// The centre of the view.
     pub view: Option<ChunkPos>,
+    /// The map of the match that the view is of.
+    pub arena: Option<ZoneMap>,
+    /// The zone that it is attached to has answered.
+    pub is_seated: bool,
     phase: Phase,
     /// Held until the player's zone has seated them.
     welcome: Option<Welcome>,
@@ -54,6 +59,8 @@ impl Session {
             out: Outgoing::new(encoding),
             actions: Actions::default(),
             view: None,
+            arena: None,
+            is_seated: false,
             phase: Phase::New,
             welcome: None,
             input: None,
@@ -112,12 +119,26 @@ impl Gateway {
             }
             (ClientMessage::Join { .. }, false) => self.error(seat, None, "this socket has joined"),
             (ClientMessage::Action { id, .. }, true) => self.error(seat, Some(id), "join first"),
-            (ClientMessage::Input { .. }, true) => self.error(seat, None, "join first"),
+            (_, true) => self.error(seat, None, "join first"),
+            (ClientMessage::Seek { tick }, false) => self.control(seat, Control::Seek(tick)),
+            (ClientMessage::Playback { speed }, false) => {
+                self.control(seat, Control::Playback(speed))
+            }
+            (ClientMessage::Resume, false) => self.control(seat, Control::Resume),
+            (ClientMessage::Cancel, false) => self.control(seat, Control::Cancel),
             (ClientMessage::Action { id, action }, false) => self.queue_action(seat, id, action),
             (ClientMessage::Input { seq, input }, false) => {
                 session.input = Some((seq, input.to_string().into()));
                 self.send_input(seat);
             }
+        }
+    }
+
+    fn control(&mut self, seat: Seat, control: Control) {
+        let session = &self.sessions[seat];
+        match session.zone().filter(|_| session.is_seated) {
+            Some(zone) => self.tell_zone(zone, ToZone::Control { socket: session.socket, control }),
+            None => self.error(seat, None, "the player is not in a running zone just now"),
         }
     }
 
@@ -208,10 +229,13 @@ impl Gateway {
         let attach =
             ToZone::Attach { socket: this.socket, player, session, crossings: at.crossings };
         this.actions.send_again();
+        this.is_seated = false;
+        self.call(at.zone);
         self.tell_zone(at.zone, attach);
         self.send_input(seat);
         self.send_actions(seat);
-        if !self.is_up(at.zone) {
+        // A link to a match is made only now, and seldom takes long enough to be worth a word.
+        if !self.is_up(at.zone) && !at.zone.is_match() {
             self.set_waiting(seat, true);
         }
     }
@@ -225,12 +249,14 @@ impl Gateway {
         }
     }
 
-    pub(crate) fn hear_news(&mut self, seat: Seat, news: PlayerNews) {
+    pub(crate) fn hear_news(&mut self, seat: Seat, zone: ZoneId, news: PlayerNews) {
         match news {
-            PlayerNews::Attached { last_id } => {
+            PlayerNews::Attached { last_id, size_m } => {
                 if let Some(welcome) = self.sessions[seat].welcome.take() {
                     self.out(seat).send(&ServerMessage::Welcome(Welcome { last_id, ..welcome }));
                 }
+                self.sessions[seat].is_seated = true;
+                self.enter_world(seat, zone.is_match().then_some(zone), size_m);
                 self.set_waiting(seat, false);
             }
             PlayerNews::Moved(to) => self.follow(seat, to),
@@ -240,7 +266,7 @@ impl Gateway {
                 self.dismiss(seat, "the player has joined from elsewhere", false)
             }
             PlayerNews::At(cell) => self.move_view(seat, Some(cell)),
-            PlayerNews::You(message) => self.out(seat).relay(&mut Relayed::new(&message)),
+            PlayerNews::Message(message) => self.out(seat).relay(&mut Relayed::new(&message)),
             PlayerNews::InputApplied(seq) => self.out(seat).input_applied(seq),
             PlayerNews::Answer { id, answer } => self.finish_action(
                 seat,
@@ -258,6 +284,16 @@ impl Gateway {
                     ServerMessage::Error { reason, id: Some(id), reconnect: None },
                 );
             }
+        }
+    }
+
+    /// Ends the view if it is of another match than this, or of the open world instead.
+    fn enter_world(&mut self, seat: Seat, r#match: Option<ZoneId>, size: u32) {
+        let arena = r#match.map(|zone| ZoneMap::solo(size, zone));
+        if self.sessions[seat].arena != arena {
+            self.move_view(seat, None);
+            self.sessions[seat].arena = arena;
+            self.out(seat).send(&ServerMessage::World { r#match, size });
         }
     }
 
@@ -295,6 +331,14 @@ impl Gateway {
         }
         if session.age_s.is_multiple_of(PING_S) {
             self.out(seat).control(OpCode::Ping, &[]);
+        }
+        if let Some(zone) = self.sessions[seat].zone().filter(|zone| zone.is_match()) {
+            self.call(zone);
+            // It may be over. The player's avatar in the open world will know.
+            if !self.is_up(zone) {
+                self.set_waiting(seat, true);
+                self.follow(seat, None);
+            }
         }
         self.log_in(seat);
     }

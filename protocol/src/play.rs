@@ -1,7 +1,7 @@
 //! The messages of the `/play` WebSocket.
 
 use crate::{
-    recording::RecordingStatus,
+    recording::{Control, RecordingStatus},
     view::{Change, ChunkView, ContentsView, EntityView, Value},
 };
 use bytes::Bytes;
@@ -85,6 +85,17 @@ pub enum ClientMessage {
     },
     Resume,
     Cancel,
+}
+
+impl From<Control> for ClientMessage {
+    fn from(control: Control) -> Self {
+        match control {
+            Control::Seek(tick) => Self::Seek { tick },
+            Control::Playback(speed) => Self::Playback { speed },
+            Control::Resume => Self::Resume,
+            Control::Cancel => Self::Cancel,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::{
 };
 use bytes::Bytes;
 use everzone_journal::Retention;
-use everzone_world::{Game, Plan, Rules, Setup, Slots, ZoneMap};
+use everzone_world::{Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap};
 use rustc_hash::FxHasher;
 use std::{collections::BTreeMap, fmt, hash::Hasher, sync::Arc};
 
@@ -63,6 +63,7 @@ pub struct Cluster {
     pub(crate) map: ZoneMap,
     pub(crate) net: Net,
     pub(crate) zones: Vec<ZoneHost>,
+    pub(crate) matches: BTreeMap<ZoneId, ZoneHost>,
     pub(crate) gateways: Vec<GatewayHost>,
     pub(crate) clients: Vec<Client>,
     pub(crate) links: Links,
@@ -89,6 +90,7 @@ impl Cluster {
             zones: map.zones().map(plan).map(ZoneHost::new).collect(),
             gateways: (0..options.gateways).map(|_| GatewayHost::default()).collect(),
             ledger: Ledger::new(map.zones().map(plan)),
+            matches: BTreeMap::new(),
             clients: Vec::new(),
             net: Net::default(),
             links: Links::default(),
@@ -160,14 +162,17 @@ impl Cluster {
     pub(crate) fn next_arrival_ms(&self) -> Option<u64> {
         let links = self.links.wires.values().filter_map(|wire| wire.due_ms(&self.net));
         let sockets = self.sockets.values().filter_map(|wire| wire.due_ms(&self.net));
-        let disks = self.zones.iter().filter_map(|host| host.disk.due_ms(&self.net));
+        let disks = self
+            .hosts()
+            .flat_map(|it| [it.disk.due_ms(&self.net), it.tape.due_ms(&self.net)])
+            .flatten();
         let gateways = self.gateways.iter().filter_map(GatewayHost::due_ms);
         links.chain(sockets).chain(disks).chain(gateways).min()
     }
 
     fn advance(&mut self, limit_ms: u64) {
         let before_ms = self.now_ms();
-        let ticks = self.zones.iter().map(|host| host.next_tick_ms);
+        let ticks = self.hosts().map(|host| host.next_tick_ms);
         let next_ms = ticks.chain(self.next_arrival_ms()).fold(limit_ms, u64::min);
         self.net.now_ms = next_ms.max(before_ms + 1);
         let passed = |period_ms: u64| before_ms / period_ms != self.net.now_ms / period_ms;

@@ -30,9 +30,10 @@ impl Cluster {
         self.sockets.values_mut().for_each(|wire| wire.hang_up(&self.net, node));
         match node {
             Node::Zone(zone) => {
-                let host = &mut self.zones[zone.index()];
-                host.die();
-                self.ledger.audit(&host.plan, &mut host.journal);
+                self.host_mut(zone).die();
+                if let Some(host) = self.zones.get_mut(zone.index()) {
+                    self.ledger.audit(&host.plan, &mut host.journal);
+                }
             }
             Node::Gateway(gateway) => {
                 self.gateways[gateway.0] = GatewayHost::default();
@@ -46,7 +47,7 @@ impl Cluster {
     pub fn stop(&mut self, zone: ZoneId) {
         self.trace(format_args!("zone {zone} is asked to stop"));
         let now_ms = self.now_ms();
-        self.zones[zone.index()].is_stopping = true;
+        self.host_mut(zone).is_stopping = true;
         self.play_tick(zone, |zone| zone.stop(now_ms));
     }
 
@@ -58,8 +59,7 @@ impl Cluster {
         match node {
             Node::Zone(zone) => {
                 let crate::Options { logout_grace_s, retention, .. } = self.options;
-                self.zones[zone.index()]
-                    .start(everzone_zone::Settings { logout_grace_s, retention })
+                self.host_mut(zone).start(everzone_zone::Settings { logout_grace_s, retention })
             }
             Node::Gateway(gateway) => self.start_gateway(gateway),
             Node::Disk(_) | Node::Player(_) => unreachable!("they cannot be killed"),
@@ -129,7 +129,7 @@ impl Cluster {
     /// Restarts a zone on a new, empty journal.
     pub fn wipe(&mut self, zone: ZoneId) {
         self.kill(zone);
-        let host = &mut self.zones[zone.index()];
+        let host = self.host_mut(zone);
         host.journal = Journal::in_memory(&host.plan).0;
         self.restart(zone);
     }
@@ -150,8 +150,8 @@ impl Cluster {
                 self.restart_with_slots(zone, self.options.slots);
             }
         }
-        for node in self.servers() {
-            let is_stopping = matches!(node, Node::Zone(it) if self.zones[it.index()].is_stopping);
+        for node in self.servers().into_iter().chain(self.matches().into_iter().map(Node::Zone)) {
+            let is_stopping = matches!(node, Node::Zone(it) if self.host_mut(it).is_stopping);
             (is_stopping || !self.is_running(node)).then(|| self.restart(node));
         }
     }

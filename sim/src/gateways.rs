@@ -2,6 +2,8 @@
 
 use crate::{Cluster, GatewayId};
 use everzone_gateway::{Effect, Gateway, Settings};
+use everzone_world::ZoneId;
+use std::collections::BTreeSet;
 
 /// The actor's waits for the tick's other zones, and for more inputs.
 const OUTPUT_WAIT_MS: u64 = 10;
@@ -11,6 +13,8 @@ const INPUT_WAIT_MS: u64 = 4;
 pub(crate) struct GatewayHost {
     /// None while it is down.
     pub gateway: Option<Gateway>,
+    /// The matches that it wants links to.
+    pub calls: BTreeSet<ZoneId>,
     flush_ms: Option<u64>,
     inputs_ms: Option<u64>,
 }
@@ -49,6 +53,11 @@ impl Cluster {
                 }
                 Effect::Write(..) | Effect::Close(_) => {}
                 Effect::ToZone(zone, batch) => self.send_to_zone(id.into(), zone, batch),
+                Effect::Call(zone) => _ = self.gateways[id.0].calls.insert(zone),
+                Effect::HangUp(zone) => {
+                    self.gateways[id.0].calls.remove(&zone);
+                    self.hang_up_link(id.into(), zone);
+                }
                 Effect::Reply(ticket, reply) => self.operator.hear(ticket, reply.ok()),
             }
         }

@@ -45,21 +45,31 @@ impl Cluster {
     }
 
     pub(crate) fn dial_links(&mut self) {
-        let gateways = (0..self.gateways.len()).map(|it| (GatewayId(it).into(), Caller::Gateway));
-        let zones = self.map.zones().map(|zone| (zone.into(), Caller::Zone(zone)));
-        for (from, caller) in gateways.chain(zones) {
-            for zone in self.map.zones().filter(|&zone| from != Node::Zone(zone)) {
-                if self.is_running(from)
-                    && self.zones[zone.index()].has_ticked
-                    && !self.links.lines.contains_key(&(from, zone))
-                    && !self.net.partitions.contains(&(from, zone.into()))
-                {
-                    let number = self.number();
-                    self.links.wires.insert(number, Wire::new(from, zone.into()));
-                    self.links.lines.insert((from, zone), (number, false));
-                    self.tell_zone(zone, |zone| zone.caller_linked(LinkId(number), caller));
-                }
+        let gateways = self.gateways.iter().enumerate().flat_map(|(id, host)| {
+            let zones = self.map.zones().chain(host.calls.iter().copied());
+            zones.map(move |zone| (GatewayId(id).into(), Caller::Gateway, zone))
+        });
+        let zones = self.hosts().filter_map(|host| host.zone.as_ref()).flat_map(|from| {
+            from.peers().map(|zone| (from.id().into(), Caller::Zone(from.id()), zone))
+        });
+        for (from, caller, zone) in gateways.chain(zones).collect::<Vec<_>>() {
+            if self.is_running(from)
+                && self.host(zone).is_some_and(|host| host.has_ticked)
+                && !self.links.lines.contains_key(&(from, zone))
+                && !self.net.partitions.contains(&(from, zone.into()))
+            {
+                let number = self.number();
+                self.links.wires.insert(number, Wire::new(from, zone.into()));
+                self.links.lines.insert((from, zone), (number, false));
+                self.tell_zone(zone, |zone| zone.caller_linked(LinkId(number), caller));
             }
+        }
+    }
+
+    pub(crate) fn hang_up_link(&mut self, caller: Node, zone: ZoneId) {
+        let line = self.links.lines.remove(&(caller, zone));
+        if let Some(wire) = line.and_then(|(number, _)| self.links.wires.get_mut(&number)) {
+            wire.hang_up(&self.net, caller);
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::{Cluster, GatewayId, Node, Player, net::Wire};
 use actix_http::ws::{OpCode, Parser};
 use bytes::{Bytes, BytesMut};
-use everzone_client::{ActionHandle, Answer, Encoding, Event, Login, Replica, Session};
+use everzone_client::{ActionHandle, Answer, Control, Encoding, Event, Login, Replica, Session};
 use everzone_protocol::{
     link::SocketId,
     play::{ClientMessage, ServerMessage},
@@ -22,6 +22,7 @@ pub(crate) struct Client {
     encoding: Encoding,
     answers: BTreeMap<ActionHandle, Answer>,
     told: Vec<ServerMessage>,
+    occurrences: usize,
     observer: Option<Observer>,
 }
 
@@ -35,6 +36,7 @@ impl Cluster {
             encoding: Encoding::ALL[self.clients.len() % 2],
             answers: BTreeMap::new(),
             told: Vec::new(),
+            occurrences: 0,
             observer: None,
         });
         Player(self.clients.len() - 1)
@@ -88,6 +90,11 @@ impl Cluster {
         self.clients[player.0].session.input(input);
     }
 
+    /// Steers the recording that the player hosts.
+    pub fn control(&mut self, player: Player, control: Control) {
+        self.clients[player.0].session.control(control);
+    }
+
     /// Writes to the player's socket behind their session's back.
     pub fn send_raw(&mut self, player: Player, message: &ClientMessage) {
         let client = &self.clients[player.0];
@@ -99,6 +106,11 @@ impl Cluster {
     /// Every welcome, answer, error and notice of waiting that the player has been sent.
     pub fn told(&self, player: Player) -> &[ServerMessage] {
         &self.clients[player.0].told
+    }
+
+    /// How many occurrences the player has heard of.
+    pub fn occurrences(&self, player: Player) -> usize {
+        self.clients[player.0].occurrences
     }
 
     /// Calls `observer` with the replica and the time, after each message that the player applies.
@@ -128,7 +140,10 @@ impl Cluster {
     /// The zone that has the player, or that they are on their way to, as far as is committed.
     #[track_caller]
     pub fn zone_of(&self, player: Player) -> ZoneId {
-        self.ledger.zone_of(self.id_of(player))
+        let id = self.id_of(player);
+        let holder = self.entity(id).filter(|_| self.ledger.is_off).map(|(zone, _)| zone);
+        let unchecked = id.birthplace().filter(|_| self.ledger.is_off);
+        holder.or(unchecked).unwrap_or_else(|| self.ledger.zone_of(id))
     }
 
     fn hang_up_client(&mut self, player: Player) {
@@ -220,8 +235,10 @@ impl Cluster {
             let client = &mut self.clients[player.0];
             second.then(|| client.session.second());
             while let Some(event) = client.session.poll_event() {
-                if let Event::Answer { action, answer } = event {
-                    client.answers.insert(action, answer);
+                match event {
+                    Event::Answer { action, answer } => _ = client.answers.insert(action, answer),
+                    Event::Occurrence { .. } => client.occurrences += 1,
+                    _ => {}
                 }
             }
             if client.session.closed().is_some() {

@@ -61,6 +61,10 @@ impl Problem {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, detail)
     }
 
+    pub fn conflict(detail: String) -> Self {
+        Self::new(StatusCode::CONFLICT, detail)
+    }
+
     /// Not a 5xx, which clients retry by themselves: that could do a write twice.
     pub fn in_doubt(detail: String) -> Self {
         Self::new(StatusCode::CONFLICT, detail)

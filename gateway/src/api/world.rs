@@ -7,12 +7,12 @@ use actix_web::{
     web::{Data, Json, Path, Query},
 };
 use everzone_protocol::request::{Order, Reply, Request};
-use everzone_world::{BlockPos, Contents, Entity, EntityId, Name, Position, ZoneId};
+use everzone_world::{Account, BlockPos, Contents, Entity, EntityId, Name, Position, ZoneId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-type Answer = Result<Json<Value>, Problem>;
+pub(super) type Answer = Result<Json<Value>, Problem>;
 
 /// Refuses a position outside the world.
 pub(super) fn position(cluster: &Cluster, metres: [f64; 3]) -> Result<Position, Problem> {
@@ -43,12 +43,21 @@ pub struct Block {
     x: i32,
     y: i32,
     z: i32,
+    /// A match, for a block of its arena.
+    zone: Option<String>,
 }
 
 pub async fn block(cluster: Data<Cluster>, at: Query<Block>) -> Answer {
+    let named = at.zone.as_ref().map(|id| super::zones::zone(&cluster, id)).transpose()?;
     let at = BlockPos([at.x, at.y, at.z]);
-    cluster.map.check(at)?;
-    Ok(Json(match cluster.ask(cluster.map.owner(at.chunk()), Request::Block(at)).await? {
+    let zone = match named {
+        Some(zone) => zone,
+        None => cluster.map.check(at).map(|()| cluster.map.owner(at.chunk()))?,
+    };
+    Ok(Json(match cluster.ask(zone, Request::Block(at)).await? {
+        Reply::NotFound => {
+            return Err(Problem::not_found(format!("zone {zone} does not hold {at}")));
+        }
         Reply::Block { block, contents: None } => json!({"block": block}),
         Reply::Block { block, contents: Some(it) } => {
             json!({"block": block, "inventory": it.inventory, "fields": fields(&it)})
@@ -58,7 +67,10 @@ pub async fn block(cluster: Data<Cluster>, at: Query<Block>) -> Answer {
 }
 
 /// The entity, its zone, and whether it is live rather than saved.
-async fn find(cluster: &Cluster, id: EntityId) -> Result<(Box<Entity>, ZoneId, bool), Problem> {
+pub(super) async fn find(
+    cluster: &Cluster,
+    id: EntityId,
+) -> Result<(Box<Entity>, ZoneId, bool), Problem> {
     match cluster.ask_holder(id, Request::Entity(id)).await? {
         (zone, Reply::Entity { entity, online }) => Ok((entity, zone, online)),
         (_, Reply::NotFound) => Err(Problem::not_found(format!("there is no entity {id}"))),
@@ -94,7 +106,7 @@ pub async fn entity(cluster: Data<Cluster>, id: Path<String>) -> Answer {
     Ok(Json(answer))
 }
 
-async fn find_player(cluster: &Cluster, name: &str) -> Result<EntityId, Problem> {
+pub(super) async fn find_player(cluster: &Cluster, name: &str) -> Result<EntityId, Problem> {
     let missing = || Problem::not_found(format!("there is no player {name}"));
     let account = name.parse().map_err(|_| missing())?;
     match cluster.ask(cluster.map.home(account), Request::Find(account)).await? {
@@ -102,6 +114,15 @@ async fn find_player(cluster: &Cluster, name: &str) -> Result<EntityId, Problem>
         Reply::NotFound => Err(missing()),
         other => Err(Problem::unexpected(&other)),
     }
+}
+
+/// Refuses a name that is no player's.
+pub(super) async fn find_account(
+    cluster: &Cluster,
+    name: Option<String>,
+) -> Result<Option<Account>, Problem> {
+    let Some(name) = name else { return Ok(None) };
+    find_player(cluster, &name).await.map(|_| name.parse().ok())
 }
 
 async fn describe_player(cluster: &Cluster, id: EntityId) -> Answer {
@@ -117,7 +138,7 @@ pub async fn player(cluster: Data<Cluster>, name: Path<String>) -> Answer {
 }
 
 /// Answers with the player as they then are, so a teleport answers on arrival.
-async fn order(cluster: &Cluster, name: &str, order: Order) -> Answer {
+pub(super) async fn order(cluster: &Cluster, name: &str, order: Order) -> Answer {
     let player = find_player(cluster, name).await?;
     match cluster.ask_holder(player, Request::Order { player, operator: OPERATOR, order }).await? {
         // It is done and durable, so failing to read the player back must not look like an error.
