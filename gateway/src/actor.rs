@@ -5,7 +5,9 @@ use crate::{
     limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES},
     socket::Outlet,
 };
-use actix::{Actor, Addr, AsyncContext, Context, Handler, Message};
+use actix::{
+    Actor, ActorStreamExt, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapStream,
+};
 use everzone_protocol::{
     link::{Caller, SocketId, ToZone},
     play::Encoding,
@@ -71,10 +73,13 @@ impl Inlet {
 pub(crate) struct GatewayActor {
     gateway: Rc<RefCell<Gateway>>,
     outlets: Rc<RefCell<FxHashMap<SocketId, Outlet>>>,
+    routes: Vec<Route>,
+    /// The tasks that keep links.
+    calls: FxHashMap<ZoneId, SpawnHandle>,
     links: FxHashMap<ZoneId, mpsc::Sender<Vec<ToZone>>>,
     asked: FxHashMap<u64, Answer>,
     tickets: u64,
-    flush_timer: Option<actix::SpawnHandle>,
+    flush_timer: Option<SpawnHandle>,
     inputs_due: bool,
     /// Stops the server if the actor dies. It holds nothing that zones do not, so a new process cures it.
     _alive: DropGuard,
@@ -89,15 +94,13 @@ impl GatewayActor {
         died: CancellationToken,
     ) -> Inlet {
         let mut context = Context::new();
-        for (zone, route) in (0..).map(ZoneId).zip(routes) {
-            let link = keep_link(route.clone(), Caller::Gateway, zone);
-            context.add_message_stream(link.map(move |event| Event::Zone(zone, event)));
-        }
         context.add_message_stream(stream::once(stop.cancelled_owned()).map(|()| Event::Stop));
         let (gateway, outlets) = (Rc::new(RefCell::new(gateway)), Rc::default());
         let actor = context.run(Self {
             gateway: gateway.clone(),
             outlets: Rc::clone(&outlets),
+            routes: routes.into(),
+            calls: FxHashMap::default(),
             links: FxHashMap::default(),
             asked: FxHashMap::default(),
             tickets: 0,
@@ -121,7 +124,7 @@ impl GatewayActor {
         while let effects = gateway.effects()
             && !effects.is_empty()
         {
-            effects.into_iter().for_each(|effect| self.carry_out(gateway, effect));
+            effects.into_iter().for_each(|effect| self.carry_out(gateway, effect, context));
         }
         match (gateway.has_output(), self.flush_timer) {
             (true, None) => {
@@ -167,7 +170,7 @@ impl GatewayActor {
         }
     }
 
-    fn carry_out(&mut self, gateway: &mut Gateway, effect: Effect) {
+    fn carry_out(&mut self, gateway: &mut Gateway, effect: Effect, context: &mut Context<Self>) {
         match effect {
             Effect::Write(socket, bytes) => {
                 let unread = self.outlets.borrow().get(&socket).map(|it| it.write(bytes));
@@ -182,12 +185,28 @@ impl GatewayActor {
                     self.drop_link(gateway, zone);
                 }
             }
+            Effect::Call(zone) => self.call(zone, context),
+            Effect::HangUp(zone) => {
+                self.calls.remove(&zone).map(|call| context.cancel_future(call));
+                self.links.remove(&zone);
+            }
             Effect::Reply(ticket, reply) => {
                 if let Some(asker) = self.asked.remove(&ticket) {
                     _ = asker.send(reply);
                 }
             }
         }
+    }
+
+    fn call(&mut self, zone: ZoneId, context: &mut Context<Self>) {
+        let link = keep_link(self.routes[zone.maker().index()].clone(), Caller::Gateway, zone);
+        let link = link.into_actor(self).map(move |event, it, context| {
+            // A task that has been cancelled may still be polled once.
+            if it.calls.get(&zone) == Some(&context.handle()) {
+                it.handle(Event::Zone(zone, event), context);
+            }
+        });
+        self.calls.insert(zone, context.spawn(link.finish()));
     }
 
     fn drop_link(&mut self, gateway: &mut Gateway, zone: ZoneId) {
@@ -201,6 +220,7 @@ impl Actor for GatewayActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
+        (0..self.routes.len() as u32).for_each(|zone| self.call(ZoneId(zone), context));
         context.run_interval(Duration::from_secs(1), |it, context| {
             it.work(context, |_, gateway| gateway.second());
         });

@@ -108,7 +108,7 @@ impl Cluster {
     /// Every zone of the open world, and then every match.
     pub async fn all_statuses(&self) -> Vec<(ZoneId, Status)> {
         let of_match = async |id| match timeout(STATUS_WAIT, self.ask(id, Request::Status)).await {
-            Ok(Ok(Reply::Status(status))) => Some((id, status)),
+            Ok(Ok(Reply::Status(status))) => Some((id, *status)),
             Ok(Err(problem)) if problem.status_code() == StatusCode::NOT_FOUND => None,
             _ => Some((id, Status { state: "down".into(), ..Status::default() })),
         };
@@ -159,7 +159,7 @@ impl Cluster {
         let mut statuses = self.statuses.lock().expect("nothing panics with the lock");
         for (status, reply) in statuses.iter_mut().zip(replies) {
             match reply {
-                Ok(Reply::Status(fresh)) => *status = fresh,
+                Ok(Reply::Status(fresh)) => *status = *fresh,
                 _ => status.state = "down".into(),
             }
         }

@@ -36,7 +36,8 @@ impl Gateway {
     /// Centres a view on a cell, or ends it.
     pub(crate) fn move_view(&mut self, seat: Seat, to: Option<ChunkPos>) {
         let from = std::mem::replace(&mut self.sessions[seat].view, to);
-        let (map, radius) = (&self.settings.map, self.settings.view_cells);
+        let map = self.sessions[seat].arena.as_ref().unwrap_or(&self.settings.map);
+        let radius = self.settings.view_cells;
         let only_in = |view: Option<ChunkPos>, other: Option<ChunkPos>| {
             let cells = view.into_iter().flat_map(move |centre| centre.around(radius));
             let cells =
@@ -44,10 +45,8 @@ impl Gateway {
             let cells = cells.filter(|&cell| map.has_chunk(cell));
             cells.flat_map(|cell| map.holders(cell).into_iter().map(move |zone| (zone, cell)))
         };
-        only_in(from, to)
-            .for_each(|(zone, cell)| self.zones[zone.index()].watchers.unwatch(cell, seat));
-        only_in(to, from)
-            .for_each(|(zone, cell)| self.zones[zone.index()].watchers.watch(cell, seat));
+        only_in(from, to).for_each(|(zone, cell)| self.zones[zone].watchers.unwatch(cell, seat));
+        only_in(to, from).for_each(|(zone, cell)| self.zones[zone].watchers.watch(cell, seat));
         self.urgent = true;
         if let Some(centre) = to.filter(|_| from != to) {
             self.out(seat).send(&ServerMessage::View { centre, radius });
@@ -56,11 +55,11 @@ impl Gateway {
 
     pub(crate) fn hear_frame(&mut self, zone: ZoneId, frame: Frame) {
         // A write has one place for changes and one for motion, so it holds one tick of a zone.
-        if self.zones[zone.index()].reported {
+        if self.zones[zone].reported {
             self.flush();
         }
         let (link, sessions, list) =
-            (&mut self.zones[zone.index()], &mut self.sessions, &mut self.unflushed);
+            (&mut self.zones[zone], &mut self.sessions, &mut self.unflushed);
         link.reported = true;
         let mut motion = &frame.motion[..];
         link.watchers.deliver(&frame, |piece, seats| match piece {
@@ -83,6 +82,13 @@ impl Gateway {
                 seats.iter().for_each(|&seat| listed(sessions, list, seat).relay(message));
             }
         });
+        for notice in &frame.notices {
+            let seated =
+                self.sessions.iter().filter(|(_, it)| it.is_seated && it.zone() == Some(zone));
+            let (seats, notice) =
+                (Vec::from_iter(seated.map(|(seat, _)| seat)), &mut Relayed::new(notice));
+            seats.into_iter().for_each(|seat| self.out(seat).relay(notice));
+        }
         for (socket, news) in frame.players {
             self.hear_about(zone, socket, news);
         }
@@ -98,7 +104,7 @@ impl Gateway {
 
     /// Makes one write for each socket that has anything waiting.
     pub fn flush(&mut self) {
-        self.zones.iter_mut().for_each(|link| link.reported = false);
+        self.zones.iter_mut().for_each(|(_, link)| link.reported = false);
         let mut scratch = Vec::new();
         for seat in self.unflushed.drain(..) {
             if let Some(session) = self.sessions.get_mut(seat).filter(|it| it.out.listed) {

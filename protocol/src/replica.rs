@@ -3,11 +3,12 @@
 use crate::{
     motion::{self, Step},
     play::ServerMessage,
+    recording::RecordingStatus,
     view::{Change, ChunkView, EntityView, Of},
 };
 use everzone_world::{
-    Audience, BlockPos, Blocks, ChunkPos, Contents, Entity, EntityId, Fault, Name, Outcome, Slot,
-    ZoneId,
+    Audience, BlockPos, Blocks, ChunkPos, Contents, Data, Entity, EntityId, Fault, Name, Outcome,
+    Slot, ZoneId,
     limits::{FLOOR_M, HEIGHT_M},
 };
 use rustc_hash::FxHashMap;
@@ -54,6 +55,12 @@ pub struct Replica {
     pub you: Contents,
     /// The last input that the server applied.
     pub input_seq: u32,
+    /// The match that the view is of, rather than the open world.
+    pub in_match: Option<ZoneId>,
+    /// The snapshots of the slices that the player's zone shows.
+    pub slices: BTreeMap<Name, Data>,
+    /// The recording that can rewind the player's zone.
+    pub recording: Option<RecordingStatus>,
 }
 
 impl Replica {
@@ -115,6 +122,16 @@ impl Replica {
     pub fn apply(&mut self, message: &ServerMessage) -> Outcome {
         match message {
             ServerMessage::You(contents) => self.you = contents.clone().into(),
+            &ServerMessage::World { r#match, .. } => {
+                *self = Self { in_match: r#match, input_seq: self.input_seq, ..Self::default() };
+            }
+            ServerMessage::Slices { slices, whole } => {
+                self.slices.retain(|id, _| !whole && !slices.contains_key(id));
+                self.slices.extend(slices.iter().filter_map(|(&id, it)| Some((id, it.clone()?.0))));
+            }
+            ServerMessage::Recording { recording } => {
+                self.recording = recording.as_deref().cloned()
+            }
             ServerMessage::View { centre, radius } => {
                 let gone: Vec<_> = self.cells().filter(|c| c.distance(*centre) > *radius).collect();
                 gone.into_iter().for_each(|cell| self.forget(cell));

@@ -102,7 +102,7 @@ pub enum Reply {
         at: Whereabouts,
     },
     Found(EntityId),
-    Status(Status),
+    Status(Box<Status>),
     Digest {
         tick: Tick,
         digest: Digest,

@@ -11,5 +11,6 @@ mod bad_messages;
 mod kills;
 mod playing;
 mod processes;
+mod rewind;
 mod routes;
 mod start_up;

@@ -44,6 +44,7 @@ impl Zone {
             Arrival::Entity { entity, from, live, blame } => {
                 let (id, is_player) = (entity.id, entity.avatar.is_some());
                 self.world.admit(entity, from, live, blame);
+                self.replication.show_private(id);
                 if !is_player && self.world.presence(id) == Presence::Saved {
                     self.waiting.push_back(id);
                 }
@@ -60,6 +61,8 @@ impl Zone {
                 self.run_leave_hook(player);
                 let blame = self.blame_player(player, "leave");
                 self.world.relocate(player, Presence::Nowhere, blame);
+                // After a restart, every live avatar is taken to be online.
+                self.seats.online.retain(|id, _| self.standings.contains_key(id));
             }
         }
     }

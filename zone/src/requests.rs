@@ -82,7 +82,9 @@ impl Zone {
         let busy =
             self.refusal().or((waiting >= REQUESTS).then_some("too many requests are waiting"));
         match (request, busy) {
-            (Request::Status, _) => self.gate.pass(reply(asker, Reply::Status(self.status()))),
+            (Request::Status, _) => {
+                self.gate.pass(reply(asker, Reply::Status(Box::new(self.status()))))
+            }
             (Request::Crash, _) => self.gate.pass(Effect::Crash),
             (_, Some(why)) => self.gate.pass(reply(asker, Reply::Unavailable(why.into()))),
             (Request::History(inquiry), None) => self.inquire(asker, inquiry),

@@ -12,7 +12,7 @@ pub const STONE: Name = Name::new("stone");
 pub const GOLD: Name = Name::new("gold");
 pub const MARK: Field<u8> = Field::public("mark");
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Score(pub u64);
 
 impl Slice for Score {

@@ -107,7 +107,7 @@ fn private_state_sent_to_another_player_is_caught() {
         for message in batch {
             let FromZone::Frame(frame) = message else { continue };
             for (socket, _) in
-                frame.players.iter_mut().filter(|it| matches!(it.1, PlayerNews::You(_)))
+                frame.players.iter_mut().filter(|it| matches!(it.1, PlayerNews::Message(_)))
             {
                 *socket = *first.get_or_insert(*socket);
             }

@@ -135,9 +135,11 @@ fn a_thing_from_abroad_that_a_rewind_brings_back_can_still_be_found() {
     cluster.input(ada, Input { walk: [-1.0, 0.0] });
     cluster.run_until(|it| it.avatar(ada).position().x < 58.0);
     cluster.input(ada, Input::default());
+    cluster.act(ada, Action::Drop { item: GOLD, count: 1 }).unwrap();
+    cluster.teleport(ada, [54.5, 1.0, 20.5]);
     cluster.act(ada, Action::Drop { item: GOLD, count: 2 }).unwrap();
     cluster.teleport(ada, [58.5, 1.0, 20.5]);
-    cluster.act(ada, Action::Drop { item: GOLD, count: 1 }).unwrap();
+    converge(&mut cluster, &[ada]);
     // Taking from piles in two zones gathers them into one.
     cluster.act(ada, Action::Pickup { item: GOLD, count: 2 }).unwrap();
     converge(&mut cluster, &[ada]);
@@ -149,9 +151,9 @@ fn a_thing_from_abroad_that_a_rewind_brings_back_can_still_be_found() {
     let born = pile.birthplace().unwrap();
     assert_ne!(zone, born);
 
-    let tape = Tape::start(&mut cluster, zone, Terms::default());
-    let lying = mark(&mut cluster, zone);
     for (rewinds, found) in [(true, Reply::Elsewhere(Some(zone))), (false, Reply::NotFound)] {
+        let tape = Tape::start(&mut cluster, zone, Terms::default());
+        let lying = mark(&mut cluster, zone);
         cluster.act(ada, Action::Pickup { item: GOLD, count: 1 }).unwrap();
         if rewinds {
             tape.seek(&mut cluster, lying.tick);

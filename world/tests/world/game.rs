@@ -13,7 +13,7 @@ pub const SCRIPT: Field<Script> = Field::server("script");
 /// The middle of the four chunks that scripts work in.
 pub const MIDDLE: DVec3 = DVec3::new(16.0, 1.0, 16.0);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Score(pub u64);
 
 impl Slice for Score {

@@ -87,13 +87,13 @@ impl Take {
 
 /// An entity that came or went is left out, for it is recorded as the tick left it.
 fn pack_moves(world: &World, passed: &BTreeSet<EntityId>, section: &mut Section) {
-    for entry in world.log().entries() {
+    for (_, entry, hint) in world.log().hinted() {
         let (id, bone, before, after) = match entry {
             Entry::Move { id, before, after, .. } => (id, None, before, after),
             Entry::Pose { id, bone, before, after } => (id, Some(*bone), before, after),
             _ => continue,
         };
-        if let Some(slot) = world.slot(*id).filter(|_| !passed.contains(id)) {
+        if let Some(slot) = hint.or_else(|| world.slot(*id)).filter(|_| !passed.contains(id)) {
             section.push(slot, bone, before, after);
         }
     }
