@@ -117,7 +117,8 @@ impl Unit<'_> {
     /// match is over or they are in one already.
     pub fn enter_match(&mut self, player: EntityId, id: ZoneId) -> Outcome {
         self.check_match(false)?;
-        if !id.is_match() || !self.world.plan.map.has_zone(id.maker()) {
+        let is_match = (ZoneId::FIRST_MATCH..=ZoneId::LAST_MATCH).contains(&id.0);
+        if !is_match || !self.world.plan.map.has_zone(id.maker()) {
             return Err(format!("there is no match {id}").into());
         }
         self.wish(Wish::EnterMatch { player, id })
@@ -138,10 +139,11 @@ impl Unit<'_> {
     /// Has items minted for a player's avatar in the open world when this match ends.
     pub fn reward(&mut self, player: EntityId, item: Name, count: u64) -> Outcome {
         self.check_match(true)?;
-        let owed =
-            self.slice_mut::<Rewards>()?.0.entry(player).or_default().entry(item).or_default();
+        let Rewards(rewards) = self.slice_mut()?;
+        let owed = rewards.get(&player).and_then(|items| items.get(&item)).unwrap_or(&0);
         let sum = owed.checked_add(count).filter(|&sum| count > 0 && sum <= ITEM_COUNT);
-        *owed = sum.ok_or_else(|| format!("a reward is from 1 to {ITEM_COUNT} {item}"))?;
+        let sum = sum.ok_or_else(|| format!("a reward is from 1 to {ITEM_COUNT} {item}"))?;
+        rewards.entry(player).or_default().insert(item, sum);
         Ok(())
     }
 

@@ -13,6 +13,7 @@
 
 mod arena;
 mod blame;
+mod check;
 mod chunk;
 mod contents;
 mod data;
@@ -42,6 +43,7 @@ mod world;
 
 pub use arena::{Arena, MatchRoom, Options, Rewards, Wish};
 pub use blame::{Author, Blame, Origin};
+pub use check::{Divergence, ReplayCheck};
 pub use chunk::{Blocks, Chunk, Column, StoredChunk};
 pub use contents::{Audience, Contents, Field, Holder, Totals};
 pub use data::Data;
@@ -67,3 +69,7 @@ pub use store::{Slot, Slots};
 pub use timer::{Task, Timer};
 pub use unit::{Alone, Beyond, Unit};
 pub use world::{Plan, Stored, World};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/slices.md")]
+struct SlicesGuide;

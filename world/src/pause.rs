@@ -53,7 +53,7 @@ impl World {
         let way_back = present.moment.entries_from(self);
         way_back.iter().rev().filter_map(Entry::inverse).for_each(|entry| self.log.push(entry));
         self.log.close(&blame);
-        self.slices.rebuild(present.slices);
+        self.slices.rebuild(&present.slices);
         self.pass_time();
     }
 

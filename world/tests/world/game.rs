@@ -91,9 +91,13 @@ fn perform(unit: &mut Unit, op: &Op) -> Outcome {
         Op::Score(points) => unit.slice_mut::<Score>().map(|score| score.0 += points),
         Op::Emit => unit.emit(MIDDLE, Name::new("howl"), &1),
         Op::Fail => Err("scripted".into()),
-        // Unlike `panic!`, this prints nothing.
-        Op::Panic => std::panic::resume_unwind(Box::new("scripted")),
+        Op::Panic => quiet_panic(),
     }
+}
+
+/// Unlike `panic!`, this prints nothing.
+pub fn quiet_panic() -> ! {
+    std::panic::resume_unwind(Box::new("scripted"))
 }
 
 /// Swallows every fault but `Fail`, so that random scripts get far.
@@ -123,6 +127,14 @@ impl Game for Scripted {
 
     fn avatar(&self, _: Name, _: &mut Random) -> Spawn {
         Spawn::new(Name::new("player"), MIDDLE).humanoid()
+    }
+
+    /// Its options are the arena's size. Zero is a bug in the game.
+    fn arena(&self, options: Options) -> Result<Arena, Fault> {
+        match options.read()? {
+            0 => quiet_panic(),
+            size_m => Ok(Arena::new(Self, size_m)),
+        }
     }
 
     fn input(&self, unit: &mut Unit, _: EntityId, script: &Script) -> Outcome {

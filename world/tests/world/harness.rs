@@ -157,6 +157,13 @@ pub fn state(world: &World) -> State {
     }
 }
 
+/// The state without the numbers that a rewind does not take back.
+pub fn rewindable_state(world: &World) -> State {
+    let mut state = state(world);
+    (state.stored.tick, state.stored.serial) = (Tick(0), 0);
+    state
+}
+
 #[track_caller]
 pub fn assert_refused<T: std::fmt::Debug>(result: Result<T, Fault>, cause: &str) {
     let named = matches!(&result, Err(Fault::Refused(reason)) if reason.contains(cause));
