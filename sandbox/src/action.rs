@@ -1,7 +1,10 @@
 //! What players ask for and what the game schedules, and the checks that come before any read.
 
-use crate::names::{self, CHAT, ITEMS, PLACEABLE};
-use everzone_world::{BlockPos, EntityId, Fault, Name, Outcome, Unit};
+use crate::{
+    names::{self, CHAT, ITEMS, PLACEABLE},
+    turf::MatchOptions,
+};
+use everzone_world::{BlockPos, EntityId, Fault, Name, Outcome, Unit, ZoneId};
 use serde::{Deserialize, Serialize};
 
 /// From a player's position to the nearest point of a block, or to a pile.
@@ -30,6 +33,16 @@ pub enum Action {
     Say { text: String },
     /// Lights TNT or wood.
     Ignite { at: BlockPos },
+    /// Makes a match and enters it, as its host.
+    StartMatch {
+        #[serde(default)]
+        options: MatchOptions,
+    },
+    /// Enters a match that is running.
+    JoinMatch {
+        #[serde(rename = "match")]
+        id: ZoneId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,6 +102,8 @@ impl Action {
             Self::Eat { .. } => "eat",
             Self::Say { .. } => "say",
             Self::Ignite { .. } => "ignite",
+            Self::StartMatch { .. } => "start_match",
+            Self::JoinMatch { .. } => "join_match",
         })
     }
 
@@ -113,7 +128,7 @@ impl Action {
             Self::Say { ref text } if text.chars().count() > CHAT_CHARS => {
                 Err(format!("a line of chat is at most {CHAT_CHARS} characters").into())
             }
-            Self::Say { .. } => Ok(()),
+            Self::Say { .. } | Self::StartMatch { .. } | Self::JoinMatch { .. } => Ok(()),
         }
     }
 }

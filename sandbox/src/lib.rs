@@ -1,4 +1,4 @@
-//! The game that ships with Everzone: building, chests, TNT, fire and water.
+//! The game that ships with Everzone: building, chests, TNT, fire, water and matches.
 //!
 //! It uses only what any game can, and follows two habits that let it run in a world of any
 //! shape. An action writes only to its target and its player, and a block update only within
@@ -9,21 +9,28 @@ pub mod bots;
 mod building;
 mod fire;
 mod items;
+mod lobby;
 pub mod names;
 mod terrain;
 mod tnt;
+pub mod turf;
 mod walking;
 mod water;
 
 pub use action::{Action, CHAT_CHARS, Chat, Event, Input, REACH_M};
 pub use building::MatchScore;
+pub use lobby::{STARTS, STARTS_WINDOW_S};
 pub use terrain::Terrain;
 pub use tnt::LIT;
 pub use walking::WALK_M_PER_S;
 
-use everzone_world::{BlockPos, Column, EntityId, Game, Name, Outcome, Random, Setup, Spawn, Unit};
+use everzone_world::{
+    Arena, BlockPos, Column, EntityId, Fault, Game, Name, Options, Outcome, Random, Setup, Spawn,
+    Unit,
+};
 use names::{DIRT, PLAYER, SCENERY, STONE};
 use serde::Deserialize;
+use turf::{MatchOptions, Turf};
 
 /// The `[game]` table of `cluster.toml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -54,6 +61,11 @@ impl Sandbox {
     fn on_ground(&self, kind: Name, x: f64, z: f64, random: &mut Random) -> Spawn {
         let y = f64::from(self.ground(x as i32, z as i32) + 1);
         Spawn::new(kind, [x, y, z]).rotation([360.0 * random.fraction(), 0.0, 0.0])
+    }
+
+    fn avatar_at(&self, x: f64, z: f64, random: &mut Random) -> Spawn {
+        let avatar = self.on_ground(PLAYER, x, z, random);
+        if self.config.humanoid { avatar.humanoid() } else { avatar }
     }
 
     fn ticks(&self, milliseconds: u64) -> u64 {
@@ -88,12 +100,17 @@ impl Game for Sandbox {
 
     fn avatar(&self, _: Name, random: &mut Random) -> Spawn {
         let [x, z] = [(); 2].map(|()| random.below(self.setup.size.into()) as f64 + 0.5);
-        let avatar = self.on_ground(PLAYER, x, z, random);
-        if self.config.humanoid { avatar.humanoid() } else { avatar }
+        self.avatar_at(x, z, random)
     }
 
     fn start(&self, unit: &mut Unit) -> Outcome {
         unit.slice_mut::<MatchScore>().map(drop)
+    }
+
+    fn arena(&self, options: Options) -> Result<Arena, Fault> {
+        let options = options.read::<Option<MatchOptions>>()?.unwrap_or_default();
+        let setup = Setup { size: options.size_m, ..self.setup };
+        Ok(Arena::new(Turf::new((self.config, options), setup)?, setup.size))
     }
 
     fn input(&self, unit: &mut Unit, player: EntityId, input: &Input) -> Outcome {
@@ -117,6 +134,8 @@ impl Game for Sandbox {
             Action::Eat { item, count } => unit.burn(player, item, count),
             Action::Say { text } => action::say(unit, player, text),
             Action::Ignite { at } => self.ignite(unit, at),
+            Action::StartMatch { options } => self.host_match(unit, player, options),
+            Action::JoinMatch { id } => unit.enter_match(player, id),
         }
     }
 

@@ -49,6 +49,7 @@ impl Ledger {
                 add(&mut self.inventory, item, -(count as i64));
             }
             Action::Say { .. } | Action::Ignite { .. } => {}
+            Action::StartMatch { .. } | Action::JoinMatch { .. } => {}
         }
     }
 
