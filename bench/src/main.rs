@@ -7,6 +7,8 @@ mod players;
 mod recover;
 mod replication;
 mod report;
+mod rig;
+mod seek;
 mod server;
 mod walk;
 
@@ -21,6 +23,7 @@ enum Benchmark {
     Players,
     Journal,
     Recover,
+    Seek,
     #[value(hide = true)]
     BareSockets,
 }
@@ -41,7 +44,7 @@ fn main() -> Result<()> {
     use Benchmark::*;
     let Args { mut benchmarks, scale, alone } = Args::parse();
     if benchmarks.is_empty() {
-        benchmarks = vec![Crowd, Sparse, Players, Journal, Recover];
+        benchmarks = vec![Crowd, Sparse, Players, Journal, Recover, Seek];
     }
     rlimit::increase_nofile_limit(1 << 20)?;
     let scaled = |size: u64| (size as f64 * scale).round() as u64;
@@ -51,6 +54,7 @@ fn main() -> Result<()> {
         Players => players::run(scaled(2000)),
         Journal => journal::run(scaled(1000)),
         Recover => recover::run(scaled(10_000_000)),
+        Seek => seek::run(scaled(1800)),
         BareSockets => players::serve_bare(),
     })
 }

@@ -4,41 +4,23 @@
 //! Not timed: the clients, which catch up each second and must end equal to the world.
 
 use crate::{
-    herd::Herd,
     report::{Target, figure, median, verdict},
+    rig::{Rig, Work},
 };
 use actix_http::ws::{OpCode, Parser};
 use anyhow::{Context, Result, ensure};
-use bytes::{Bytes, BytesMut};
+use bytes::BytesMut;
 use cpu_time::ProcessTime;
-use everzone_gateway::{self as gateway, Gateway};
-use everzone_journal::{Found, Journal};
 use everzone_protocol::{
-    Replica,
-    link::{Caller, SocketId},
-    motion,
-    play::{ClientMessage, Encoding, ServerMessage},
+    Replica, motion,
+    play::{Encoding, ServerMessage},
 };
-use everzone_world::{Plan, Slots, ZoneId, ZoneMap};
-use everzone_zone::{self as zone, LinkId, Zone};
-use std::{process::Command, sync::Arc};
+use everzone_zone::Zone;
+use std::process::Command;
 
-const ZONE: ZoneId = ZoneId(0);
-const LINK: LinkId = LinkId(0);
 const ROUNDS: usize = 3;
 const SECONDS: usize = 10;
 const PEER_TICKS: usize = 30;
-
-struct Work {
-    name: &'static str,
-    movers: u64,
-    statics: u32,
-    viewers: u64,
-    size_m: u32,
-    /// Viewers see this far, and stand this far from the edge.
-    view_cells: i32,
-    sees_all: bool,
-}
 
 #[derive(Clone, Copy)]
 struct Measured {
@@ -48,11 +30,12 @@ struct Measured {
 }
 
 pub fn crowd(movers: u64, alone: bool) -> Result<()> {
-    let (viewers, size_m, view_cells) = (32, 144, 4);
-    let work =
-        Work { name: "crowd", movers, statics: 0, viewers, size_m, view_cells, sees_all: true };
+    let work = Work::crowd(movers);
     let (ours, peer) = compare(&work, alone, 40.0)?;
-    ensure!(ours.updates_per_tick > 0.99 * (movers * viewers) as f64, "viewers missed updates");
+    ensure!(
+        ours.updates_per_tick > 0.99 * (movers * work.viewers) as f64,
+        "viewers missed updates"
+    );
     peer.inspect(|it| figure("crowd-bytes", "bevy_replicon, bytes an update", it.bytes_per_update));
     verdict(
         "crowd-bytes",
@@ -111,48 +94,6 @@ fn measure_peer(work: &Work) -> Result<Measured> {
     Ok(Measured { cpu_us: numbers[0], bytes_per_update: numbers[1], updates_per_tick: numbers[2] })
 }
 
-struct Server {
-    zone: Zone,
-    journal: Journal,
-    gateway: Gateway,
-    writes: Vec<(SocketId, Bytes)>,
-}
-
-impl Server {
-    fn tick(&mut self) -> Result<()> {
-        self.zone.tick(self.zone.world().time() * 50);
-        loop {
-            let (from_zone, from_gateway) = (self.zone.effects(), self.gateway.effects());
-            if from_zone.is_empty() && from_gateway.is_empty() {
-                return Ok(());
-            }
-            for effect in from_zone {
-                match effect {
-                    zone::Effect::Journal(jobs) => {
-                        self.journal
-                            .run(jobs)?
-                            .into_iter()
-                            .for_each(|it| self.zone.hear_journal(it));
-                    }
-                    zone::Effect::ToCaller(_, batch) => {
-                        batch.into_iter().for_each(|it| self.gateway.hear_zone(ZONE, it));
-                    }
-                    _ => {}
-                }
-            }
-            for effect in from_gateway {
-                match effect {
-                    gateway::Effect::Write(socket, bytes) => self.writes.push((socket, bytes)),
-                    gateway::Effect::ToZone(_, batch) => {
-                        batch.into_iter().for_each(|it| self.zone.hear_caller(LINK, it));
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-}
-
 struct Viewers {
     /// What each has been sent and has not yet read, as a socket would hold it.
     sockets: Vec<BytesMut>,
@@ -194,39 +135,10 @@ impl Viewers {
     }
 }
 
-fn start(work: &Work, folder: &std::path::Path) -> Result<Server> {
-    let inset_m = f64::from(work.view_cells * 16) + 0.01;
-    let plan = Plan {
-        rules: Arc::new(Herd { walkers: work.movers, size_m: work.size_m as f32, inset_m }),
-        zone: ZONE,
-        map: ZoneMap::even(work.size_m, 1),
-        seed: 1,
-        tick_hz: 20,
-        static_entities: work.statics,
-        slots: Slots { total: (work.movers + work.viewers) as u32, for_players: 0 },
-    };
-    let settings =
-        gateway::Settings { map: plan.map.clone(), tick_hz: 20, view_cells: work.view_cells };
-    let (journal, recovered) = Found::in_folder(folder, &plan)?.open()?;
-    let zone = Zone::new(plan, zone::Settings::default(), recovered)?;
-    let mut server =
-        Server { zone, journal, gateway: Gateway::new(settings, [0; 32]), writes: Vec::new() };
-    server.tick()?;
-    server.zone.caller_linked(LINK, Caller::Gateway);
-    server.gateway.zone_linked(ZONE);
-    for socket in (0..work.viewers).map(SocketId) {
-        let join =
-            ClientMessage::Join { name: Some(format!("v{}", socket.0)), token: None, claim: None };
-        server.gateway.opened(socket, Encoding::Cbor);
-        server.gateway.hear_socket(socket, Encoding::Cbor, &Encoding::Cbor.encode(&join));
-    }
-    Ok(server)
-}
-
 /// The median second's mean tick, so that each second's motion checkpoint counts.
 fn measure(work: &Work) -> Result<Measured> {
     let folder = tempfile::tempdir()?;
-    let mut server = start(work, folder.path())?;
+    let mut server = Rig::start(work, folder.path())?;
     let replicas = vec![Replica::default(); work.viewers as usize];
     let mut viewers =
         Viewers { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 };
