@@ -3,6 +3,7 @@
 use crate::{
     config::Config,
     health,
+    operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
     secrets::ADMIN_TOKEN,
 };
@@ -74,6 +75,8 @@ enum Command {
         #[arg(long, value_name = "ID")]
         zone: Option<u32>,
     },
+    #[command(flatten)]
+    Operator(Box<operator::Command>),
 }
 
 #[derive(Args)]
@@ -104,6 +107,7 @@ pub fn main<G: Game, B: Bot>(make_bot: impl FnMut(Seat) -> B) -> ExitCode {
         match command.unwrap_or(Command::Up) {
             Command::Bots(options) => run_bots(options, make_bot).await,
             Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
+            Command::Operator(command) => operate::<G>(&command, server),
             command => serve::<G>(command, server).await,
         }
     });
@@ -128,12 +132,26 @@ fn start_logging() {
     }));
 }
 
+impl Server {
+    /// The file, with the flags laid over it.
+    fn config<G: Game>(&self) -> Result<Config> {
+        let mut config = Config::load::<G>(self.config.as_deref())?;
+        config.zones.addresses = self.zone_addresses.clone().or(config.zones.addresses);
+        config.gateway.listen = self.listen.clone().unwrap_or(config.gateway.listen);
+        Ok(config)
+    }
+}
+
+fn operate<G: Game>(command: &operator::Command, server: Server) -> Result<()> {
+    let url = match &command.target().url {
+        Some(url) => url.clone(),
+        None => server.config::<G>()?.gateway.local_address(),
+    };
+    command.run(&Remote::new(&url, &ADMIN_TOKEN.existing(&server.data)?))
+}
+
 async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
-    let Server { config, data, listen, zone_addresses } = server;
-    let mut config = Config::load::<G>(config.as_deref())?;
-    config.zones.addresses = zone_addresses.or(config.zones.addresses);
-    config.gateway.listen = listen.clone().unwrap_or(config.gateway.listen);
-    let (config, data) = (&config, &data);
+    let (config, data, listen) = (&server.config::<G>()?, &server.data, &server.listen);
     match command {
         Command::Zone { id } => {
             let (zone, listen) = (config.zone(id)?, listen.as_deref());
@@ -144,7 +162,7 @@ async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
         }
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
-        Command::Up | Command::Bots(_) | Command::Token => {
+        Command::Up | Command::Bots(_) | Command::Token | Command::Operator(_) => {
             until_signal(async |stop| processes::up(config, data, stop).await).await
         }
     }

@@ -1,6 +1,7 @@
 //! `cluster.toml`, and the settings that each part is given from it.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use everzone_journal::Retention;
 use everzone_world::{
     Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap,
     limits::{BONES, CHUNK_M, WORLD_M},
@@ -18,6 +19,7 @@ pub struct File<GameConfig> {
     pub world: World,
     pub zones: Zones,
     pub gateway: Gateway,
+    pub history: History,
     pub game: GameConfig,
 }
 
@@ -68,6 +70,40 @@ impl Default for Gateway {
     }
 }
 
+impl Gateway {
+    /// Where a command on the same machine reaches it.
+    pub fn local_address(&self) -> String {
+        self.listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
+    }
+}
+
+/// How much history each zone keeps.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct History {
+    /// Such as "90d".
+    pub max_age: Option<String>,
+    pub max_mib: Option<u64>,
+}
+
+impl History {
+    fn retention(self) -> Result<Retention> {
+        let mut retention = Retention::default();
+        if let Some(text) = self.max_age {
+            let age = humantime::parse_duration(&text).ok().filter(|age| age.as_secs() > 0);
+            let age = age.with_context(|| {
+                format!("history.max_age is {text:?}, and must be 1s or more, such as \"90d\"")
+            })?;
+            retention.max_age_ms = age.as_secs().saturating_mul(1000);
+        }
+        if let Some(mib) = self.max_mib {
+            within("history.max_mib", mib, 1..=1 << 24)?;
+            retention.max_bytes = mib << 20;
+        }
+        Ok(retention)
+    }
+}
+
 fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     let (least, most) = (range.start(), range.end());
     ensure!(range.contains(&value), "{key} is {value}, and must be from {least} to {most}");
@@ -86,6 +122,7 @@ pub struct Config {
     pub world: World,
     pub zones: Zones,
     pub gateway: Gateway,
+    pub retention: Retention,
     pub map: ZoneMap,
     rules: Arc<dyn Rules>,
 }
@@ -103,7 +140,7 @@ impl Config {
     }
 
     pub fn parse<G: Game>(text: &str) -> Result<Self> {
-        let File::<G::Config> { world, zones, gateway, game } = toml::from_str(text)?;
+        let File::<G::Config> { world, zones, gateway, history, game } = toml::from_str(text)?;
         let chunk = CHUNK_M as u32;
         within("world.size", world.size, chunk..=WORLD_M)?;
         ensure!(
@@ -122,7 +159,8 @@ impl Config {
         within("gateway.threads", gateway.threads, 1..=64)?;
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
         let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
-        Ok(Self { map: ZoneMap::even(world.size, zones.count), world, zones, gateway, rules })
+        let (map, retention) = (ZoneMap::even(world.size, zones.count), history.retention()?);
+        Ok(Self { map, world, zones, gateway, retention, rules })
     }
 
     pub fn zone(&self, id: u32) -> Result<ZoneId> {
@@ -163,7 +201,10 @@ impl Config {
     }
 
     pub fn zone_settings(&self) -> everzone_zone::Settings {
-        everzone_zone::Settings { logout_grace_s: self.zones.logout_grace_s, ..Default::default() }
+        everzone_zone::Settings {
+            logout_grace_s: self.zones.logout_grace_s,
+            retention: self.retention,
+        }
     }
 
     pub fn gateway_settings(&self) -> everzone_gateway::Settings {

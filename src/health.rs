@@ -35,8 +35,7 @@ pub(crate) async fn zone(config: &Config, data: &Path, zone: ZoneId) -> Result<(
 
 /// A gateway is healthy when `/readyz` says so.
 pub(crate) fn gateway(config: &Config) -> Result<()> {
-    let address =
-        config.gateway.listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:");
+    let address = config.gateway.local_address();
     let request = ureq::get(format!("http://{address}/readyz")).config();
     let request = request.proxy(None).timeout_global(Some(PATIENCE)).http_status_as_error(false);
     let mut response =

@@ -5,6 +5,7 @@
 mod cli;
 pub mod config;
 mod health;
+mod operator;
 mod processes;
 mod secrets;
 

@@ -1,6 +1,6 @@
 //! All that one tick makes durable.
 
-use crate::{Edit, Table, blob, entities::Mutation, rows::Row};
+use crate::{Edit, Shelf, Table, blob, entities::Mutation, rows::Row};
 use bytes::Bytes;
 use everzone_world::{AssetId, BlockPos, Contents, Tick};
 use serde::{Deserialize, Serialize};
@@ -19,8 +19,8 @@ pub struct Clock {
     pub mutation_seq: u64,
     /// The last of them that the snapshot holds.
     pub snapshot_seq: u64,
-    /// Rows in history's tail, which holds the newest blocks, for the same reason.
-    pub tail_rows: usize,
+    /// The journal keeps this part itself.
+    pub history: Shelf,
     pub restarts: u64,
     /// A zone has started, and has not yet stopped cleanly.
     pub running: bool,

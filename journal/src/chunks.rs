@@ -191,6 +191,12 @@ impl Chunks {
     }
 }
 
+pub(crate) fn block_entity(db: &Connection, at: BlockPos) -> Result<Option<Contents>> {
+    let mut select = db.prepare_cached("SELECT body FROM block_entities WHERE id = ?")?;
+    let blob = select.query_row([block_id(at)], |row| row.get(0)).optional()?;
+    blob.map(|blob| Place::row("block_entities", block_id(at)).unpack(blob)).transpose()
+}
+
 fn read_chunk(db: &Connection, id: u64) -> Result<Writes> {
     let mut select = db.prepare_cached("SELECT body FROM chunks WHERE id = ?")?;
     let blob = select.query_row([id], |row| row.get(0)).optional()?;

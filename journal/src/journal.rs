@@ -1,7 +1,7 @@
 //! An open journal: commits batches in groups, and answers reads in order with them.
 
 use crate::{
-    Batch, Clock, Edit, Error, Rows, Table,
+    Batch, Clock, Edit, Errand, Error, Findings, Rows, Table,
     blob::Place,
     chunks::Chunks,
     entities,
@@ -36,6 +36,10 @@ pub enum Read {
         id: AssetId,
         bytes: bool,
     },
+    History {
+        ticket: u64,
+        errand: Errand,
+    },
 }
 
 #[derive(Debug)]
@@ -47,14 +51,6 @@ pub enum Done {
     Asset(u64, Option<Bytes>),
     History(Findings),
 }
-
-/// What history's reads come back with.
-#[derive(Debug)]
-pub enum Findings {}
-
-/// How much history is kept.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Retention {}
 
 /// What a zone starts from.
 #[derive(Debug)]
@@ -69,6 +65,8 @@ pub struct Recovered {
 pub(crate) struct Caches {
     history: History,
     chunks: Chunks,
+    /// As the file has it.
+    clock: Clock,
 }
 
 pub struct Journal {
@@ -114,11 +112,8 @@ pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered
     };
     let mut chunks = Chunks::default();
     let set_block = |at, block| chunks.set_block(at, block);
-    let history = History::recover(db, plan.map.clone(), plan.tick_hz, set_block)?;
-    if history.tail_rows() != clock.tail_rows {
-        return Err(Problem::Damaged("the last rows of history_tail are missing".into()));
-    }
-    Ok((Caches { history, chunks }, Recovered { clock, stored, rows }))
+    let history = History::recover(db, plan.map.clone(), plan.tick_hz, clock.history, set_block)?;
+    Ok((Caches { history, chunks, clock }, Recovered { clock, stored, rows }))
 }
 
 /// Reads everything that recovery leaves for later, to find damage in it now.
@@ -205,18 +200,19 @@ impl Journal {
                 Job::Read(read) => done.push(self.read(read)?),
             }
         }
-        if let Some(clock) = clock {
-            self.caches.history.write_tail(&self.db)?;
-            let clock = Clock { tail_rows: self.caches.history.tail_rows(), ..clock };
+        done.extend(clock.map(|_| Done::Durable(self.batches)));
+        let Caches { history, clock: stored, .. } = &mut self.caches;
+        history.write_tail(&self.db)?;
+        let clock = Clock { history: history.shelf, ..clock.unwrap_or(*stored) };
+        if std::mem::replace(stored, clock) != clock {
             self.db.prepare_cached("UPDATE clock SET body = ?")?.execute([CLOCK.pack(&clock)])?;
-            done.push(Done::Durable(self.batches));
         }
         self.db.prepare_cached("COMMIT")?.execute([])?;
         Ok(done)
     }
 
     fn write(&mut self, mut batch: Batch) -> Result<()> {
-        let (db, Caches { history, chunks }) = (&self.db, &mut self.caches);
+        let (db, Caches { history, chunks, .. }) = (&self.db, &mut self.caches);
         self.batches += 1;
         assert_eq!(batch.number, self.batches, "batches come from one start, in order");
         entities::write(db, &mut batch)?;
@@ -235,15 +231,18 @@ impl Journal {
             }
         }
         if history.is_full() {
-            history.seal(db)?;
-            chunks.flush(db)?;
+            history.seal(db, chunks)?;
         }
         Ok(())
     }
 
     fn read(&mut self, read: Read) -> Result<Done> {
-        let (db, chunks) = (&self.db, &mut self.caches.chunks);
+        let (db, Caches { history, chunks, .. }) = (&self.db, &mut self.caches);
         Ok(match read {
+            Read::History { ticket, errand } => {
+                let progress = errand.step(db, history, chunks)?;
+                Done::History(Findings { ticket, horizon_ms: history.horizon_ms(), progress })
+            }
             Read::Chunk(at) => Done::Chunk(at, chunks.load(db, at)?),
             Read::Census { ticket, loaded } => Done::Census(ticket, chunks.census(db, &loaded)?),
             Read::Asset { ticket, id, bytes: true } => Done::Asset(ticket, read_asset(db, id)?),

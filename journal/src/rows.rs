@@ -18,7 +18,7 @@ macro_rules! tables {
         pub enum Table { $($table,)* }
 
         impl Table {
-            pub(crate) const ALL: [Self; [$($name,)*].len()] = [$(Self::$table,)*];
+            pub const ALL: [Self; [$($name,)*].len()] = [$(Self::$table,)*];
 
             pub(crate) fn name(self) -> &'static str {
                 match self { $(Self::$table => $name,)* }
@@ -42,6 +42,13 @@ tables! {
     MailCursors = "mail_cursors",
     Parked = "parked",
     Matches = "matches",
+    UndoJobs = "undo_jobs",
+    UndoNotes = "undo_notes",
+    UndoTurns = "undo_turns",
+    UndoParts = "undo_parts",
+    UndoChores = "undo_chores",
+    UndoRules = "undo_rules",
+    Resumes = "resumes",
 }
 
 #[derive(Debug)]
@@ -141,6 +148,11 @@ where
     {
         self.changed.insert(key);
         self.map.entry(key).or_default()
+    }
+
+    /// The value to change, if there is one.
+    pub fn get_mut(&mut self, key: K) -> Option<&mut V> {
+        self.map.get_mut(&key).inspect(|_| _ = self.changed.insert(key))
     }
 
     pub fn write_to(&mut self, batch: &mut Batch) {

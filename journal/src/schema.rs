@@ -31,7 +31,8 @@ const TABLES: &str = "
 
     CREATE TABLE history_tail(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
     CREATE TABLE history_segments(id INTEGER PRIMARY KEY, first_tick INTEGER NOT NULL,
-        first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, body BLOB NOT NULL);
+        first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, bytes INTEGER NOT NULL,
+        body BLOB NOT NULL);
     CREATE TABLE history_pages(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
     CREATE TABLE assets(hash BLOB PRIMARY KEY, body BLOB NOT NULL);

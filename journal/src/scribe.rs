@@ -3,6 +3,7 @@
 use crate::{
     Batch, Clock, Edit, Table, blob,
     entities::{Motion, Mutation},
+    roles::{self, Overwrites},
 };
 use everzone_world::{
     Address, BlockPos, Entity, EntityId, Entry, Holder, Presence, Tick, Transform, World,
@@ -28,6 +29,8 @@ pub struct Scribe {
     paused: bool,
     snapshot_due: bool,
     touched: FxHashMap<EntityId, Option<Presence>>,
+    /// While an undo sets it, it takes note of the blocks that others write.
+    pub overwrites: Option<Overwrites>,
 }
 
 impl Scribe {
@@ -43,6 +46,7 @@ impl Scribe {
             paused: false,
             snapshot_due: false,
             touched: FxHashMap::default(),
+            overwrites: None,
         }
     }
 
@@ -67,6 +71,9 @@ impl Scribe {
     ) -> Option<Batch> {
         batch.now_ms = now_ms;
         self.read_edits(world, &mut batch);
+        if let Some(overwrites) = &mut self.overwrites {
+            overwrites.note(&batch.edits);
+        }
         let checkpoint = !self.paused && self.checkpoint(world, &mut batch, last);
         let reserve = self.reserve(world, last);
         if batch.is_empty() && !checkpoint && !reserve {
@@ -138,6 +145,8 @@ impl Scribe {
         let mut entities: Vec<EntityId> = Vec::new();
         let mut block_entities: BTreeSet<BlockPos> = BTreeSet::new();
         let touched = &mut self.touched;
+        let find = |id| world.held(id).or_else(|| forms.get(&id).copied());
+        let is_player = |id| find(id).is_some_and(|entity| entity.avatar.is_some());
         // Notes that a holder must be written, and gives its place. None if it is transient.
         let mut touch = |holder: Holder, was: Option<Presence>| match holder {
             Holder::Block(at) => {
@@ -145,8 +154,7 @@ impl Scribe {
                 Some(at)
             }
             Holder::Entity(id) => {
-                let entity = world.held(id).or_else(|| forms.get(&id).copied());
-                let entity = entity.filter(|entity| !entity.transient)?;
+                let entity = find(id).filter(|entity| !entity.transient)?;
                 let first = touched.entry(id).or_insert_with(|| {
                     entities.push(id);
                     None
@@ -185,7 +193,7 @@ impl Scribe {
             };
             batch.edits.extend(place.map(|at| Edit {
                 address: Address { tick: log.tick(), seq },
-                span: span.seqs.start,
+                role: roles::of(log, span, entry, is_player),
                 time_ms: batch.now_ms,
                 blame: span.blame,
                 at,

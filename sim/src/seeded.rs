@@ -1,5 +1,6 @@
 //! One number chooses a sandbox world, what its players do, and what goes wrong.
 
+mod moderator;
 mod storm;
 mod workload;
 
@@ -27,6 +28,8 @@ pub struct Report {
     pub crossings: u64,
     /// Counts of items that made one cut, and were checked.
     pub cuts: u64,
+    /// Blocks, entities and inventory slots that undos and redos put right.
+    pub mended: u64,
     pub fingerprint: u64,
 }
 
@@ -37,17 +40,19 @@ impl Report {
         self.actions += other.actions;
         self.crossings += other.crossings;
         self.cuts += other.cuts;
+        self.mended += other.mended;
         self.fingerprint ^= other.fingerprint;
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { virtual_s, faults, actions, crossings, cuts, fingerprint } = self;
+        let Self { virtual_s, faults, actions, crossings, cuts, mended, fingerprint } = self;
         write!(
             f,
             "{virtual_s} virtual seconds, {faults} faults, {actions} actions, \
-             {crossings} crossings, {cuts} item counts, fingerprint {fingerprint:016x}"
+             {crossings} crossings, {cuts} item counts, {mended} things undone, \
+             fingerprint {fingerprint:016x}"
         )
     }
 }
@@ -119,6 +124,7 @@ fn play(seed: u64, trace: bool, prepare: impl FnOnce(&mut Cluster)) -> Report {
         }
         workload.rest(cluster);
         cluster.heal();
+        workload.moderator.see_out(cluster, random);
         cluster.run_until(|it| it.worlds().all(|world| world.timer_count() == 0));
         cluster.settle();
         cluster.totals();
@@ -130,6 +136,7 @@ fn play(seed: u64, trace: bool, prepare: impl FnOnce(&mut Cluster)) -> Report {
         actions: cluster.ledger.actions() as u64,
         crossings: cluster.ledger.crossings,
         cuts: cluster.operator.cuts,
+        mended: workload.moderator.mended(),
         fingerprint: cluster.fingerprint(),
     }
 }

@@ -1,10 +1,16 @@
 //! An edit as it is stored: small numbers, relative to its segment's dictionary.
 
-use super::Edit;
-use everzone_world::{Address, Author, BlockPos, Entry, Name, Origin, Tick};
+use crate::{
+    blob::{self, Place},
+    error::Result,
+};
+use everzone_world::{
+    Address, Author, BlockPos, Entry, Name, Origin, Tick,
+    filter::{Edit, Role},
+};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use std::{borrow::Cow, hash::Hash};
+use serde::{Deserialize, Serialize, Serializer};
+use std::hash::Hash;
 
 /// A segment's first edit, from which the time of each later tick can be nearly foretold.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -20,45 +26,63 @@ impl Base {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Dictionary {
     pub base: Base,
     pub names: Vec<Name>,
     pub authors: Vec<Author>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Record<'a> {
     ticks: u64,
     late_ms: i64,
     seq: u32,
-    /// Entries before it in its span.
-    nth: u32,
+    pub role: Role,
     pub author: u32,
-    action: u64,
+    pub action: u64,
     pub cause: u32,
     pub at: BlockPos,
-    what: What<'a>,
+    #[serde(borrow)]
+    pub what: What<'a>,
 }
 
-#[derive(Serialize, Deserialize)]
-enum What<'a> {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum What<'a> {
     /// Before and after, each twice a name's index, plus one if it is the generated block.
     Block([u32; 2]),
-    Other(Cow<'a, Entry>),
+    /// The item, if it moved any, and an entry that stays encoded until someone wants it.
+    Other(Option<u32>, #[serde(serialize_with = "as_bytes")] &'a [u8]),
+}
+
+fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
+/// Shows `visit` each of some records, with its stored bytes.
+#[inline]
+pub(super) fn each<'a>(
+    mut bytes: &'a [u8],
+    place: Place,
+    mut visit: impl FnMut(&Record<'a>, &'a [u8]) -> Result<()>,
+) -> Result<()> {
+    while !bytes.is_empty() {
+        let Ok((record, rest)) = postcard::take_from_bytes(bytes) else {
+            return Err(place.damaged("cannot be read"));
+        };
+        visit(&record, &bytes[..bytes.len() - rest.len()])?;
+        bytes = rest;
+    }
+    Ok(())
 }
 
 impl Record<'_> {
-    pub fn take(bytes: &mut &[u8]) -> Option<Self> {
-        let record;
-        (record, *bytes) = postcard::take_from_bytes(bytes).ok()?;
-        Some(record)
-    }
-
+    #[inline]
     pub fn address(&self, base: &Base) -> Address {
         Address { tick: Tick(base.tick.0 + self.ticks), seq: self.seq }
     }
 
+    #[inline]
     pub fn time_ms(&self, base: &Base) -> u64 {
         base.foretold_ms(self.ticks).wrapping_add_signed(self.late_ms)
     }
@@ -69,27 +93,32 @@ impl Record<'_> {
         Some((after & 1 == 0).then(|| dictionary.names[after as usize / 2]))
     }
 
-    pub fn unpack(self, Dictionary { base, names, authors }: &Dictionary) -> Edit {
+    pub fn entry(&self, dictionary: &Dictionary, place: Place) -> Result<Entry> {
+        match self.what {
+            What::Other(_, entry) => place.decode(entry),
+            What::Block(blocks) => {
+                let [before, after] = blocks.map(|block| dictionary.names[block as usize / 2]);
+                Ok(Entry::Block {
+                    at: self.at,
+                    before,
+                    after,
+                    natural: blocks.map(|it| it & 1 == 1),
+                })
+            }
+        }
+    }
+
+    pub fn unpack(&self, dictionary: &Dictionary, place: Place) -> Result<Edit> {
+        let Dictionary { base, names, authors } = dictionary;
         let origin = Origin { author: authors[self.author as usize], action: self.action };
-        Edit {
+        Ok(Edit {
             address: self.address(base),
-            span: self.seq - self.nth,
+            role: self.role,
             time_ms: self.time_ms(base),
             blame: origin.by(names[self.cause as usize]),
             at: self.at,
-            entry: match self.what {
-                What::Other(entry) => entry.into_owned(),
-                What::Block(blocks) => {
-                    let [before, after] = blocks.map(|block| names[block as usize / 2]);
-                    Entry::Block {
-                        at: self.at,
-                        before,
-                        after,
-                        natural: blocks.map(|it| it & 1 == 1),
-                    }
-                }
-            },
-        }
+            entry: self.entry(dictionary, place)?,
+        })
     }
 }
 
@@ -123,14 +152,15 @@ impl Packer {
         authors.iter().for_each(|&author| _ = self.author(author));
     }
 
-    pub fn pack<'a>(&mut self, edit: &'a Edit) -> Record<'a> {
+    /// Any entry but a block's is encoded into `scratch`.
+    pub fn pack<'a>(&mut self, edit: &Edit, scratch: &'a mut Vec<u8>) -> Record<'a> {
         let base = self.dictionary.base;
         let ticks = edit.address.tick.0 - base.tick.0;
         Record {
             ticks,
             late_ms: edit.time_ms.wrapping_sub(base.foretold_ms(ticks)) as i64,
             seq: edit.address.seq,
-            nth: edit.address.seq - edit.span,
+            role: edit.role,
             author: self.author(edit.blame.origin.author),
             action: edit.blame.origin.action,
             cause: self.name(edit.blame.cause),
@@ -140,7 +170,13 @@ impl Packer {
                     2 * self.name(before) + u32::from(natural[0]),
                     2 * self.name(after) + u32::from(natural[1]),
                 ]),
-                _ => What::Other(Cow::Borrowed(&edit.entry)),
+                ref entry => {
+                    scratch.clear();
+                    blob::append(scratch, entry);
+                    let item =
+                        if let Entry::Items { item, .. } = entry { Some(*item) } else { None };
+                    What::Other(item.map(|item| self.name(item)), scratch)
+                }
             },
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::{game::*, harness::*};
 use everzone_journal::Edit;
-use everzone_world::*;
+use everzone_world::{filter::Role, *};
 use fastrand::Rng;
 
 const CAUSES: [Name; 3] = [Name::new("place"), Name::new("fire"), Name::new("water")];
@@ -27,7 +27,8 @@ fn play(rig: &mut Rig, ticks: u32, model: &mut Vec<Edit>, random: &mut Rng) {
             if let Entry::Block { at, .. } | Entry::BlockEntity { at, .. } = *entry {
                 let address = Address { tick: rig.world.tick(), seq };
                 let (time_ms, blame, entry) = (rig.now_ms, span.blame, entry.clone());
-                model.push(Edit { address, span: span.seqs.start, time_ms, blame, at, entry });
+                let role = if span.seqs.len() > 1 { Role::Root } else { Role::Lone };
+                model.push(Edit { address, role, time_ms, blame, at, entry });
             }
         }
         rig.tick();
@@ -43,6 +44,10 @@ fn matches(filter: &Filter, edit: &Edit) -> bool {
         && (filter.since_ms.unwrap_or(0)..filter.until_ms.unwrap_or(u64::MAX))
             .contains(&edit.time_ms)
         && filter.near.is_none_or(within)
+        && filter.item.is_none()
+        && filter.block.is_none_or(|it| {
+            matches!(edit.entry, Entry::Block { before, after, .. } if before == it || after == it)
+        })
 }
 
 fn check(rig: &Rig, model: &[Edit], filter: &Filter) {
@@ -83,7 +88,16 @@ fn lookups_page_through_the_tail_and_segments_and_survive_snapshots() {
         Filter { near: near([-3, 0, 130], 19), ..all() },
         Filter { near: near([9000, 0, 0], 5), ..all() },
         Filter { author, near: near([0, 0, 0], u16::MAX), ..all() },
-        Filter { author, cause, since_ms: time(1), until_ms: time(7), near: near([40, 2, 90], 20) },
+        Filter {
+            author,
+            cause,
+            since_ms: time(1),
+            until_ms: time(7),
+            near: near([40, 2, 90], 20),
+            ..all()
+        },
+        Filter { block: Some(STONE), ..all() },
+        Filter { item: Some(STONE), ..all() },
     ] {
         check(&rig, &model, &filter);
     }

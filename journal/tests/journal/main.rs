@@ -6,4 +6,5 @@ mod harness;
 mod history;
 mod recovery;
 mod refusals;
+mod retention;
 mod writes;

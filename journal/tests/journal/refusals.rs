@@ -25,7 +25,8 @@ fn small() -> Rig {
     rig.world.create_player(&Alone, "ada".parse().unwrap(), Name::new("ada")).unwrap();
     rig.batch.put_asset(AssetId::of(b"a teapot"), "a teapot".into());
     use Table::*;
-    for table in [Accounts, Whereabouts, Standings, Answers, Outbox, MailCursors] {
+    let worlds = [SavedEntities, StaticOverrides, Timers, Slices];
+    for table in Table::ALL.into_iter().filter(|table| !worlds.contains(table)) {
         let mut tracked = Tracked::recover(&mut Rows::default(), table).unwrap();
         tracked.insert(1u8, 2u8);
         tracked.write_to(&mut rig.batch);

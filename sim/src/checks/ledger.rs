@@ -4,7 +4,7 @@ use super::{audit::held_by, shown::Facts, witness::ACTIONS};
 use everzone_client::Answer;
 use everzone_world::{
     Blame, BlockPos, Contents, Entity, EntityId, Entry, Holder, Log, Name, Plan, Presence,
-    SlotChange, Stored, Tick, Totals, World, ZoneId,
+    SlotChange, Stored, Tick, Totals, World, ZoneId, mend::job_of,
 };
 use std::collections::BTreeMap;
 
@@ -80,7 +80,7 @@ impl Ledger {
         for (blame, entry) in entries {
             match entry {
                 Entry::Entity { entity, before, after } => {
-                    self.relocate(zone, &entity, before, after)
+                    self.relocate(zone, &entity, before, after, job_of(&blame).is_some())
                 }
                 Entry::Move { id, after, .. } => self.entity_mut(zone, id).transform = after,
                 Entry::Block { at, after, .. } => {
@@ -107,7 +107,9 @@ impl Ledger {
                         None => fields.remove(&name),
                     };
                 }
-                Entry::Items { item, from, to } => self.move_items(zone, item, from, to),
+                Entry::Items { item, from, to } => {
+                    self.move_items(zone, item, from, to, job_of(&blame).is_some())
+                }
                 _ => {}
             }
         }
@@ -118,13 +120,22 @@ impl Ledger {
         self.entities.insert(entity.id, (place, entity.clone()));
     }
 
-    fn relocate(&mut self, zone: ZoneId, entity: &Entity, before: Presence, after: Presence) {
+    fn relocate(
+        &mut self,
+        zone: ZoneId,
+        entity: &Entity,
+        before: Presence,
+        after: Presence,
+        by_job: bool,
+    ) {
         let expected = match before {
             Presence::Nowhere => None,
             Presence::Zone(from) => Some((from, Presence::Zone(zone))),
             held => Some((zone, held)),
         };
         let (id, known) = (entity.id, self.entities.get(&entity.id));
+        // An undo may bring back what is gone, under the id that it had.
+        let known = known.filter(|(place, _)| !(by_job && place.1 == Presence::Nowhere));
         let place = known.map(|(place, _)| *place);
         assert!(
             place == expected,
@@ -164,6 +175,7 @@ impl Ledger {
         item: Name,
         from: Option<SlotChange>,
         to: Option<SlotChange>,
+        by_job: bool,
     ) {
         for SlotChange { holder, before, after } in from.into_iter().chain(to) {
             let contents = self.contents_mut(zone, holder);
@@ -174,6 +186,8 @@ impl Ledger {
         }
         let moved = |slot: SlotChange| u128::from(slot.before.abs_diff(slot.after));
         match (from.map(moved), to.map(moved)) {
+            // The other side is the job's escrow, which every cut must count.
+            _ if by_job => {}
             (None, Some(count)) => *self.flow.minted.0.entry(item).or_default() += count,
             (Some(count), None) => *self.flow.burnt.0.entry(item).or_default() += count,
             (taken, given) => assert_eq!(taken, given, "P5: a transfer of {item} does not balance"),

@@ -1,6 +1,6 @@
 //! Sandbox players who keep to the borders, and an operator who meddles.
 
-use super::pick;
+use super::{moderator::Moderator, pick};
 use crate::{Cluster, GatewayId, Player};
 use everzone_protocol::request::{Order, Reply, Request};
 use everzone_sandbox::{Action, Input, names::*};
@@ -23,6 +23,7 @@ pub(super) struct Workload {
     /// Where play gathers: the point at which most zones meet, and one other on a border.
     haunts: [DVec3; 2],
     hold: u64,
+    pub moderator: Moderator,
 }
 
 impl Workload {
@@ -47,7 +48,8 @@ impl Workload {
             let player = cluster.connect(&name, GatewayId(n % cluster.gateways.len()));
             Walker { name, player, has_items: false }
         };
-        Self { walkers: (0..random.usize(3..=7)).map(walker).collect(), haunts, hold: 0 }
+        let walkers = (0..random.usize(3..=7)).map(walker).collect();
+        Self { walkers, haunts, hold: 0, moderator: Moderator::default() }
     }
 
     /// Has everyone stand still, and brings back some of those who are away.
@@ -121,6 +123,7 @@ impl Workload {
                     cluster.send(player, action);
                 }
             }
+            (450..454, _) => self.moderator.meddle(cluster, random, &walker.name, place),
             _ => {}
         }
     }

@@ -1,0 +1,142 @@
+//! Starts, shows and cancels undos, redos and purges.
+
+use super::{GLANCE, Problem, check_names, json, now_ms};
+use crate::{Unreachable, api::OPERATOR, cluster::Cluster, limits::ANSWER_WAIT};
+use actix_web::web::{Bytes, Data, Json, Path};
+use everzone_protocol::{
+    history::{Inquiry, JobReport, Query, Report, Work},
+    request::{Reply, Request},
+};
+use everzone_world::{
+    Filter, ZoneId,
+    mend::{JobId, REDO, REWIND, UNDO},
+};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::{
+    cmp::Reverse,
+    time::{Duration, Instant},
+};
+
+/// Most dry runs end within this, and then their first answer is their last.
+const PREVIEW_WAIT: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(25);
+
+type Answer = Result<Json<Value>, Problem>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Order {
+    filter: Query,
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Redo {
+    dry_run: bool,
+}
+
+async fn read_filter(cluster: &Cluster, query: Query) -> Result<Filter, Problem> {
+    if query.0.is_empty() {
+        let advice = r#"the filter is empty; to select everything, send {"all": true}"#;
+        return Err(Problem::bad_request(advice));
+    }
+    let filter = query.filter(&cluster.map, now_ms()).map_err(Problem::bad_request)?;
+    check_names(cluster, &filter).await.map(|()| filter)
+}
+
+fn no_job(id: impl std::fmt::Display) -> Problem {
+    Problem::not_found(format!("there is no job {id}"))
+}
+
+/// The job, and its keeper.
+fn read_id(cluster: &Cluster, text: &str) -> Result<(JobId, ZoneId), Problem> {
+    let id = JobId(text.parse().map_err(|_| no_job(text))?);
+    let keeper = id.keeper().filter(|zone| zone.index() < cluster.map.count());
+    Ok((id, keeper.ok_or_else(|| no_job(id))?))
+}
+
+async fn ask(cluster: &Cluster, zone: ZoneId, inquiry: Inquiry) -> Result<JobReport, Problem> {
+    match (cluster.ask(zone, Request::History(inquiry.clone())).await?, inquiry) {
+        (Reply::History(Report::Job(job)), _) => Ok(*job),
+        (Reply::NotFound, Inquiry::Job(id) | Inquiry::Cancel(id)) => Err(no_job(id)),
+        (Reply::NotFound, Inquiry::Start { work, .. }) if let Work::Redo(id) = *work => {
+            Err(no_job(id))
+        }
+        (other, _) => Err(Problem::unexpected(&other)),
+    }
+}
+
+async fn start(cluster: &Cluster, keeper: ZoneId, work: Work, dry_run: bool) -> Answer {
+    let start = Inquiry::Start { operator: OPERATOR, work: work.into(), dry_run };
+    let mut job = ask(cluster, keeper, start).await?;
+    let deadline = Instant::now() + PREVIEW_WAIT;
+    while dry_run && !job.stage.is_over() && job.waiting.is_empty() && Instant::now() < deadline {
+        tokio::time::sleep(POLL).await;
+        job = ask(cluster, keeper, Inquiry::Job(job.id)).await.unwrap_or(job);
+    }
+    Ok(Json(json::job(&job)))
+}
+
+/// Any zone can keep a job, so one can be started while others are down.
+async fn choose_keeper(cluster: &Cluster) -> ZoneId {
+    for zone in cluster.map.zones() {
+        let status = cluster.ask_once(zone, Request::Status, GLANCE).await;
+        if matches!(status, Ok(Reply::Status(status)) if status.state == "running") {
+            return zone;
+        }
+    }
+    ZoneId(0)
+}
+
+pub(super) async fn undo(cluster: Data<Cluster>, Json(order): Json<Order>) -> Answer {
+    let filter = read_filter(&cluster, order.filter).await?;
+    if let Some(cause) = filter.cause.filter(|cause| [UNDO, REDO, REWIND].contains(cause)) {
+        let detail = format!("edits with the cause {cause} cannot be undone; redo reverses a job");
+        return Err(Problem::refused(detail));
+    }
+    start(&cluster, choose_keeper(&cluster).await, Work::Undo(filter), order.dry_run).await
+}
+
+pub(super) async fn purge(cluster: Data<Cluster>, Json(order): Json<Order>) -> Answer {
+    let filter = read_filter(&cluster, order.filter).await?;
+    start(&cluster, choose_keeper(&cluster).await, Work::Purge(filter), order.dry_run).await
+}
+
+/// Its body may be left out.
+pub(super) async fn redo(cluster: Data<Cluster>, id: Path<String>, body: Bytes) -> Answer {
+    let (id, keeper) = read_id(&cluster, &id)?;
+    let body = Some(body.trim_ascii()).filter(|body| !body.is_empty()).unwrap_or(b"null");
+    let redo: Option<Redo> = serde_json::from_slice(body).map_err(|cause| {
+        Problem::bad_request(format!("the body is not the JSON that this route takes: {cause}"))
+    })?;
+    start(&cluster, keeper, Work::Redo(id), redo.unwrap_or_default().dry_run).await
+}
+
+pub(super) async fn show(cluster: Data<Cluster>, id: Path<String>) -> Answer {
+    let (id, keeper) = read_id(&cluster, &id)?;
+    Ok(Json(json::job(&ask(&cluster, keeper, Inquiry::Job(id)).await?)))
+}
+
+pub(super) async fn cancel(cluster: Data<Cluster>, id: Path<String>) -> Answer {
+    let (id, keeper) = read_id(&cluster, &id)?;
+    Ok(Json(json::job(&ask(&cluster, keeper, Inquiry::Cancel(id)).await?)))
+}
+
+pub(super) async fn list(cluster: Data<Cluster>) -> Json<Value> {
+    let ask = |zone| cluster.ask_once(zone, Request::History(Inquiry::Jobs), ANSWER_WAIT);
+    let replies: Vec<Result<Reply, Unreachable>> = join_all(cluster.map.zones().map(ask)).await;
+    let (mut jobs, mut missing) = (Vec::new(), Vec::new());
+    for (zone, reply) in cluster.map.zones().zip(replies) {
+        match reply {
+            Ok(Reply::History(Report::Jobs(kept))) => jobs.extend(kept),
+            _ => missing.push(zone),
+        }
+    }
+    jobs.sort_by_key(|job| Reverse((job.started_ms, job.id)));
+    let jobs: Value = jobs.iter().map(json::job).collect();
+    Json(json!({"undos": jobs, "partial": !missing.is_empty(), "missing_zones": missing}))
+}

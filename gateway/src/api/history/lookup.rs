@@ -1,0 +1,111 @@
+//! One page of the whole cluster's history.
+
+use super::{GLANCE, Problem, check_names, json, now_ms};
+use crate::{cluster::Cluster, limits::ANSWER_WAIT};
+use actix_web::web::{self, Data, Json};
+use everzone_protocol::{
+    history::{Cursor, Page, Query, Report, Row},
+    request::{Reply, Request},
+};
+use everzone_world::{Account, Author, EntityId, Entry, Filter, Name, ZoneId};
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Entries on a page, unless fewer or more are asked for, and at the most.
+const PAGE: usize = 100;
+const LONGEST_PAGE: usize = 10_000;
+
+/// The pages of the zones that answer, and the zones that do not.
+async fn gather(
+    cluster: &Cluster,
+    cursor: &Cursor,
+    limit: usize,
+) -> (Vec<(ZoneId, Page)>, Vec<ZoneId>) {
+    let ask = async |(zone, inquiry)| {
+        let request = Request::History(inquiry);
+        // A zone that is busy is waited for, and one that is down is not.
+        match cluster.ask_once(zone, request.clone(), ANSWER_WAIT).await {
+            Ok(Reply::Unavailable(_)) => (zone, cluster.ask(zone, request).await.ok()),
+            reply => (zone, reply.ok()),
+        }
+    };
+    let (mut pages, mut missing) = (Vec::new(), Vec::new());
+    for (zone, reply) in join_all(cursor.inquiries(limit).into_iter().map(ask)).await {
+        match reply {
+            Some(Reply::History(Report::Page(page))) => pages.push((zone, page)),
+            _ => missing.push(zone),
+        }
+    }
+    (pages, missing)
+}
+
+/// An item is known if the game would mint it, or history has seen it.
+pub(super) async fn check_item(cluster: &Cluster, item: Name) -> Result<(), Problem> {
+    let filter = Filter { item: Some(item), ..Filter::default() };
+    let (pages, missing) = gather(cluster, &Cursor::new(filter, 0, cluster.map.count()), 0).await;
+    let is_unseen = missing.is_empty() && pages.iter().all(|(_, page)| page.rows.is_empty());
+    let doubt = pages.into_iter().find_map(|(_, page)| page.doubt).filter(|_| is_unseen);
+    doubt.map_or(Ok(()), |doubt| Err(Problem::bad_request(doubt)))
+}
+
+/// The avatars of the players who moved items, so that their inventories can be shown by name.
+async fn avatars(cluster: &Cluster, rows: &[(ZoneId, Row)]) -> BTreeMap<EntityId, Account> {
+    let mover =
+        |(_, Row { edit, .. }): &(ZoneId, Row)| match (edit.blame.origin.author, &edit.entry) {
+            (Author::Player(account), Entry::Items { .. }) => Some(account),
+            _ => None,
+        };
+    let find = async |account| match cluster
+        .ask_once(cluster.map.home(account), Request::Find(account), GLANCE)
+        .await
+    {
+        Ok(Reply::Found(id)) => Some((id, account)),
+        _ => None,
+    };
+    let movers: BTreeSet<Account> = rows.iter().filter_map(mover).collect();
+    join_all(movers.into_iter().map(find)).await.into_iter().flatten().collect()
+}
+
+/// Where the page starts, and its length.
+fn read(cluster: &Cluster, mut query: Query) -> Result<(Cursor, usize), String> {
+    let limit = query.take("limit", |it| {
+        let limit = it.as_str().and_then(|text| text.parse().ok()).filter(|&limit| limit > 0);
+        limit.ok_or_else(|| "it must be a whole number, from 1 up".into())
+    })?;
+    let (limit, zones) = (limit.unwrap_or(PAGE).min(LONGEST_PAGE), cluster.map.count());
+    let text = query.take("cursor", |it| Ok(it.as_str().unwrap_or_default().to_owned()))?;
+    let Some(cursor) = text.map(|text| text.parse::<Cursor>()).transpose()? else {
+        let now_ms = now_ms();
+        return Ok((Cursor::new(query.filter(&cluster.map, now_ms)?, now_ms, zones), limit));
+    };
+    let is_alike =
+        query.0.is_empty() || query.filter(&cluster.map, cursor.now_ms)? == cursor.filter;
+    if !is_alike || cursor.zones() != zones {
+        return Err("cursor is from a lookup with another filter".into());
+    }
+    Ok((cursor, limit))
+}
+
+pub(super) async fn page(
+    cluster: Data<Cluster>,
+    pairs: web::Query<Vec<(String, String)>>,
+) -> Result<Json<Value>, Problem> {
+    let query = Query(pairs.0.into_iter().map(|(key, value)| (key, value.into())).collect());
+    let (mut cursor, limit) = read(&cluster, query).map_err(Problem::bad_request)?;
+    check_names(&cluster, &cursor.filter).await?;
+    let (pages, missing) = gather(&cluster, &cursor, limit).await;
+    let horizon_ms = pages.iter().filter_map(|(_, page)| page.horizon_ms).max();
+    let (rows, has_more) = cursor.merge(pages, limit);
+    let avatars = avatars(&cluster, &rows).await;
+    let entries = rows.iter().map(|(zone, row)| json::entry(*zone, row, &avatars));
+    Ok(Json(json!({
+        "entries": entries.collect::<Value>(),
+        "next": has_more.then(|| cursor.to_string()),
+        "partial": !missing.is_empty(),
+        "missing_zones": missing,
+        "filter": json::filter(&cursor.filter),
+        "horizon": horizon_ms.map(json::time),
+        "past_horizon": cursor.filter.reaches(horizon_ms),
+    })))
+}

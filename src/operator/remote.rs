@@ -1,0 +1,61 @@
+//! Calls a gateway with the admin token.
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::Value;
+use std::time::Duration;
+use ureq::{Agent, Body, http::Response};
+
+/// Longer than a gateway waits for any zone.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Remote {
+    agent: Agent,
+    url: String,
+    authorization: String,
+}
+
+/// The request may succeed if it is sent again.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct Away(String);
+
+impl Remote {
+    pub fn new(url: &str, token: &str) -> Self {
+        let scheme = if url.contains("://") { "" } else { "http://" };
+        // The token goes to the gateway that was named, and nowhere else.
+        let config = Agent::config_builder().proxy(None).max_redirects(0);
+        let config = config.timeout_global(Some(PATIENCE)).http_status_as_error(false);
+        Self {
+            agent: config.build().new_agent(),
+            url: format!("{scheme}{}", url.trim_end_matches('/')),
+            authorization: format!("Bearer {token}"),
+        }
+    }
+
+    pub(super) fn get(&self, path: &str, query: &[(String, String)]) -> Result<Value> {
+        let request = self.agent.get(format!("{}{path}", self.url));
+        let request = request.query_pairs(query.iter().map(|(key, value)| (key, value)));
+        self.read(request.header("authorization", &self.authorization).call())
+    }
+
+    pub(super) fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        let request = self.agent.post(format!("{}{path}", self.url));
+        self.read(request.header("authorization", &self.authorization).send_json(body))
+    }
+
+    fn read(&self, response: Result<Response<Body>, ureq::Error>) -> Result<Value> {
+        let url = &self.url;
+        let mut response = response.map_err(|error| {
+            Away(format!("no gateway answers at {url}: {error}. Start one, or name it with --url"))
+        })?;
+        let body: Value = (response.body_mut().with_config().read_json())
+            .with_context(|| format!("{url} does not answer as an Everzone gateway"))?;
+        let detail = super::show::text(&body["detail"]);
+        match response.status().as_u16() {
+            200 => Ok(body),
+            401 => bail!("{detail}. Name its folder with --data, or set EVERZONE_ADMIN_TOKEN"),
+            503 => Err(Away(detail).into()),
+            _ => Err(anyhow!(detail)),
+        }
+    }
+}
