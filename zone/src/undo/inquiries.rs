@@ -86,7 +86,7 @@ impl Zone {
                 Inquiry::Start { operator, work, dry_run } => {
                     self.start_job(operator, *work, dry_run, now_ms)
                 }
-                Inquiry::Cancel(id) => self.cancel(id).map(|()| id),
+                Inquiry::Cancel(id) => self.cancel_job(id).map(|()| id),
                 _ => unreachable!("every other inquiry is a read"),
             };
             reply(asker, job.map_or_else(Reply::Refused, |id| self.show(id)))
@@ -148,7 +148,7 @@ impl Zone {
         }
     }
 
-    fn cancel(&mut self, id: JobId) -> Result<(), String> {
+    fn cancel_job(&mut self, id: JobId) -> Result<(), String> {
         let Some(job) = self.undos.jobs.get_mut(id) else { return Ok(()) };
         let JobReport { stage, dry_run, .. } = job.report;
         match job.report.work {

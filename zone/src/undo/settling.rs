@@ -109,7 +109,7 @@ impl Zone {
                     trail => self.order_all(id, Stage::Tracing, |_| Order::Trace(trail.clone())),
                 }
             }
-            Stage::Looking => self.settle(id),
+            Stage::Looking => self.settle_claims(id),
             Stage::Collecting => {
                 let settlement = self.settlement(id);
                 let gives = settlement.gives(&mut self.job(id).report.escrow);
@@ -121,7 +121,7 @@ impl Zone {
         }
     }
 
-    fn settle(&mut self, id: JobId) {
+    fn settle_claims(&mut self, id: JobId) {
         let mut case = self.case(id);
         if self.job(id).unmarks.is_none() {
             case.seized = self.undos.rules.seized();
