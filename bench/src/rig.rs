@@ -76,6 +76,7 @@ impl Rig {
                 name: Some(format!("v{}", socket.0)),
                 token: None,
                 claim: None,
+                version: None,
             };
             server.gateway.opened(socket, Encoding::Cbor);
             server.gateway.hear_socket(socket, Encoding::Cbor, &Encoding::Cbor.encode(&join));

@@ -7,7 +7,7 @@ use crate::{
     shared::{Shared, State},
 };
 use everzone_protocol::{limits::CLIENT_MESSAGE_BYTES, play::ClientMessage};
-use everzone_world::Tick;
+use everzone_world::{Pose, Tick};
 use serde::Serialize;
 use serde_json::Value;
 use std::{fmt, sync::Arc};
@@ -42,10 +42,15 @@ impl Client {
 
     /// Waits for the welcome. It fails at once if the gateway cannot be reached.
     pub async fn connect(url: &str, login: Login, encoding: Encoding) -> Result<Self, Error> {
+        Self::run(url, Session::new(login), encoding).await
+    }
+
+    /// As [`connect`](Self::connect), for a session that has been [given a version](Session::for_version).
+    pub async fn run(url: &str, session: Session, encoding: Encoding) -> Result<Self, Error> {
         let failed = |cause| Error::Connect { url: url.into(), cause };
         let endpoint = Endpoint::new(url, encoding).map_err(failed)?;
         let socket = endpoint.dial().await.map_err(failed)?;
-        let client = Self { shared: Arc::new(Shared::new(Session::new(login))), encoding };
+        let client = Self { shared: Arc::new(Shared::new(session)), encoding };
         tokio::spawn(connection::run(client.shared.clone(), endpoint, socket));
 
         let mut cause = format!("no welcome within {JOIN_TIMEOUT:?}");
@@ -92,6 +97,11 @@ impl Client {
     /// Holds an input until the next. Returns the number that [`Replica::input_seq`] will reach.
     pub fn input(&self, input: &impl Serialize) -> Result<u32, Error> {
         self.submit(input, |state, input| Ok(state.session.input(input)))
+    }
+
+    /// Holds the player's bones in a pose until the next.
+    pub fn pose(&self, pose: Pose) {
+        self.shared.update(|state| state.session.pose(pose));
     }
 
     /// Steers the recording that this player hosts; [`Replica::recording`] shows the outcome.

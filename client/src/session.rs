@@ -4,10 +4,11 @@ use everzone_protocol::{
     Replica,
     limits::ACTIONS_IN_FLIGHT,
     play::{ClientMessage, ServerMessage, Welcome},
+    pose,
     recording::Control,
     view::Change,
 };
-use everzone_world::{Data, Name, Outcome, Tick};
+use everzone_world::{Data, Name, Outcome, Pose, Tick};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -34,6 +35,8 @@ pub enum Event {
     Answer { action: ActionHandle, answer: Answer },
     /// Something happened in view that changed no state, such as chat.
     Occurrence { at: [f64; 3], name: Name, data: Data },
+    /// From the game, to this player, their zone or everyone.
+    Message { name: Name, data: Data },
     /// The player's zone has gone away, or is back.
     Waiting(bool),
     /// A problem that the session outlives.
@@ -72,6 +75,9 @@ pub struct Session {
     input: Option<Value>,
     input_seq: u32,
     input_is_sent: bool,
+    /// The pose that is wanted, and the last that this connection sent.
+    poses: Option<Box<[Pose; 2]>>,
+    version: Option<u32>,
     controls: VecDeque<Control>,
     events: VecDeque<Event>,
 }
@@ -93,9 +99,16 @@ impl Session {
             input: None,
             input_seq: 0,
             input_is_sent: false,
+            poses: None,
+            version: None,
             controls: VecDeque::new(),
             events: VecDeque::new(),
         }
+    }
+
+    /// Has a server that runs any other version of the game refuse it.
+    pub fn for_version(self, version: u32) -> Self {
+        Self { version: Some(version), ..self }
     }
 
     pub fn replica(&self) -> &Replica {
@@ -170,6 +183,11 @@ impl Session {
         self.input_seq
     }
 
+    /// Holds the player's bones in a pose until the next.
+    pub fn pose(&mut self, pose: Pose) {
+        self.poses.get_or_insert_default()[0] = pose;
+    }
+
     /// Steers the recording that this player hosts; [`Replica::recording`] shows the outcome.
     /// It is dropped while there is no connection, for the zone may since have played on.
     pub fn control(&mut self, control: Control) {
@@ -191,6 +209,9 @@ impl Session {
             ServerMessage::Error { reason, reconnect: Some(false), .. } => self.close(reason),
             ServerMessage::Error { reason, id: Some(id), .. } => self.retry(id, reason),
             ServerMessage::Error { reason, .. } => self.events.push_back(Event::Error(reason)),
+            ServerMessage::Message { name, data } => {
+                self.events.push_back(Event::Message { name, data: data.0 })
+            }
             ServerMessage::Waiting { waiting } => self.set_waiting(waiting),
             ServerMessage::Changes { changes, .. } => {
                 for change in changes {
@@ -213,11 +234,14 @@ impl Session {
                     Login::Guest { name, claim } => (Some(name), Some(claim), None),
                     Login::Token(token) => (None, None, Some(token)),
                 };
-                Some(ClientMessage::Join { name, token, claim })
+                Some(ClientMessage::Join { name, token, claim, version: self.version })
             }
             Phase::Playing => {
                 let control = self.controls.pop_front().map(ClientMessage::from);
-                control.or_else(|| self.next_action()).or_else(|| self.next_input())
+                control
+                    .or_else(|| self.next_action())
+                    .or_else(|| self.next_input())
+                    .or_else(|| self.next_pose())
             }
             Phase::Offline | Phase::Joining | Phase::Closed(_) => None,
         }
@@ -249,6 +273,12 @@ impl Session {
         Some(ClientMessage::Input { seq: self.input_seq, input })
     }
 
+    fn next_pose(&mut self) -> Option<ClientMessage> {
+        let [wanted, sent] = self.poses.as_deref_mut().filter(|[wanted, sent]| wanted != sent)?;
+        let data = pose::encode(&std::mem::replace(sent, wanted.clone()), wanted).into();
+        Some(ClientMessage::Pose { data })
+    }
+
     fn welcomed(&mut self, welcome: Welcome) {
         let next_id = welcome.last_id + 1;
         if self.welcome.is_none() {
@@ -264,6 +294,7 @@ impl Session {
         }
         self.login = Login::Token(welcome.token.clone());
         self.phase = Phase::Playing;
+        self.poses.iter_mut().for_each(|poses| poses[1] = Pose::default());
         (self.next_to_send, self.retry_from, self.input_is_sent) = (0, None, false);
         self.events.push_back(Event::Welcome(welcome.clone()));
         self.welcome = Some(welcome);

@@ -58,8 +58,16 @@ impl Gateway {
 
     async fn welcome(&self) -> Peer {
         let (mut peer, player, token) = (self.accept().await, Name::new("ada"), "token".into());
-        let welcome =
-            Welcome { player, token, last_id: 0, entity: EntityId(1), tick_hz: 20, size: 64 };
+        let welcome = Welcome {
+            player,
+            token,
+            last_id: 0,
+            entity: EntityId(1),
+            tick_hz: 20,
+            size: 64,
+            game: "game".into(),
+            version: 1,
+        };
         peer.say(ServerMessage::Welcome(welcome)).await;
         peer
     }

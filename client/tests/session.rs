@@ -32,8 +32,16 @@ impl Player {
         self.0.connected();
         let join = self.sent();
         let (player, token) = (Name::new("ada"), "token".into());
-        let welcome =
-            Welcome { player, token, last_id, entity: EntityId(1), tick_hz: 20, size: 64 };
+        let welcome = Welcome {
+            player,
+            token,
+            last_id,
+            entity: EntityId(1),
+            tick_hz: 20,
+            size: 64,
+            game: "game".into(),
+            version: 1,
+        };
         self.hear(ServerMessage::Welcome(welcome));
         join
     }
@@ -72,11 +80,14 @@ fn a_guest_repeats_its_claim_until_welcomed_and_then_joins_by_token() {
     let mut ada = Player::new();
     ada.0.connected();
     let (name, claim) = (Some("ada".into()), Some("c".repeat(32)));
-    let by_name = [ClientMessage::Join { name, token: None, claim }];
+    let by_name = [ClientMessage::Join { name, token: None, claim, version: None }];
     assert_eq!(ada.sent(), by_name);
     assert_eq!(ada.connect(0), by_name);
     let token = Some("token".into());
-    assert_eq!(ada.connect(0), [ClientMessage::Join { name: None, token, claim: None }]);
+    assert_eq!(
+        ada.connect(0),
+        [ClientMessage::Join { name: None, token, claim: None, version: None }]
+    );
 }
 
 #[test]

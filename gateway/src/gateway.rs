@@ -9,7 +9,7 @@ use actix_http::ws::{CloseCode, OpCode};
 use bytes::Bytes;
 use everzone_protocol::{
     link::{FromZone, PlayerNews, SocketId, ToZone},
-    play::{Encoding, ServerMessage},
+    play::{ClientMessage, Encoding, ServerMessage},
     request::{Reply, Request},
 };
 use everzone_world::{AssetId, ZoneId, ZoneMap};
@@ -133,7 +133,7 @@ impl Gateway {
     /// Dropped if the zone is down: sessions say it all again when it is back.
     pub(crate) fn tell_zone(&mut self, zone: ZoneId, message: ToZone) {
         if self.is_up(zone) {
-            self.urgent |= !matches!(message, ToZone::Input { .. });
+            self.urgent |= !matches!(message, ToZone::Input { .. } | ToZone::Pose { .. });
             self.has_inputs = true;
             self.zones[zone].outbox.push(message);
         }
@@ -152,7 +152,10 @@ impl Gateway {
         let agreed = self.sessions[seat].out.encoding;
         let message = match encoding == agreed {
             true => encoding.decode(payload),
-            false => Err(format!("it is the wrong kind of frame for {}", agreed.subprotocol())),
+            false => match encoding.decode(payload) {
+                Ok(pose @ ClientMessage::Pose { .. }) => Ok(pose),
+                _ => Err(format!("it is the wrong kind of frame for {}", agreed.subprotocol())),
+            },
         };
         match message {
             Ok(message) => self.hear_client(seat, message),

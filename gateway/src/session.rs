@@ -1,5 +1,7 @@
 //! One socket's life: joining, following its player from zone to zone, and closing.
 
+mod joining;
+
 use crate::{
     Gateway, Unreachable, actions,
     actions::Actions,
@@ -8,13 +10,15 @@ use crate::{
     outgoing::{Outgoing, Relayed},
 };
 use actix_http::ws::OpCode;
+use bytes::Bytes;
 use everzone_protocol::{
     link::{Answer, PlayerNews, SessionId, SocketId, ToZone, Whereabouts},
     play::{ClientMessage, Encoding, ServerMessage, Welcome},
+    pose,
     recording::Control,
     request::{Reply, Request},
 };
-use everzone_world::{Account, AssetId, ChunkPos, EntityId, Fault, Name, ZoneId, ZoneMap};
+use everzone_world::{Account, AssetId, ChunkPos, EntityId, Fault, Name, Pose, ZoneId, ZoneMap};
 
 enum Phase {
     New,
@@ -23,6 +27,7 @@ enum Phase {
         account: Account,
         name: Option<Name>,
         secret: String,
+        version: Option<u32>,
         asked: bool,
     },
     Playing {
@@ -46,6 +51,7 @@ pub(crate) struct Session {
     /// Held until the player's zone has seated them.
     welcome: Option<Welcome>,
     input: Option<(u32, Box<str>)>,
+    pose: Option<Box<Pose>>,
     /// The client has been told that its zone is away.
     waiting: bool,
     age_s: u64,
@@ -64,6 +70,7 @@ impl Session {
             phase: Phase::New,
             welcome: None,
             input: None,
+            pose: None,
             waiting: false,
             age_s: 0,
             allowance: MESSAGE_BURST,
@@ -81,42 +88,14 @@ impl Session {
     }
 }
 
-/// The account, the name if it is new, and the secret.
-fn credentials(
-    name: Option<String>,
-    token: Option<String>,
-    claim: String,
-) -> Result<(Account, Option<Name>, String), String> {
-    let (account, new, secret) = match (&name, &token) {
-        (Some(name), None) => (name.parse()?, Some(name.parse()?), &*claim),
-        (None, Some(token)) => {
-            let parts =
-                token.rsplit_once('.').and_then(|(name, it)| Some((name.parse().ok()?, it)));
-            let (account, secret) = parts.ok_or("the token is not one of this world's")?;
-            return Ok((account, None, secret.into()));
-        }
-        _ => return Err("join takes either a name or a token".into()),
-    };
-    if !(32..=128).contains(&secret.len()) || !secret.bytes().all(|c| c.is_ascii_alphanumeric()) {
-        return Err("a claim is 32 to 128 random letters and digits".into());
-    }
-    Ok((account, new, secret.into()))
-}
-
 impl Gateway {
     pub(crate) fn hear_client(&mut self, seat: Seat, message: ClientMessage) {
         let session = &mut self.sessions[seat];
         match (message, matches!(session.phase, Phase::New)) {
-            (ClientMessage::Join { name, token, claim }, true) => {
-                match credentials(name, token, claim.unwrap_or_else(|| self.new_secret())) {
-                    Ok((account, name, secret)) => {
-                        let phase = Phase::LoggingIn { account, name, secret, asked: false };
-                        self.sessions[seat].phase = phase;
-                        self.log_in(seat);
-                    }
-                    Err(reason) => self.dismiss(seat, &reason, false),
-                }
+            (ClientMessage::Join { name, token, claim, version }, true) => {
+                self.join(seat, name, token, claim, version);
             }
+            (ClientMessage::Pose { data }, false) => self.hold_pose(seat, data),
             (ClientMessage::Join { .. }, false) => self.error(seat, None, "this socket has joined"),
             (ClientMessage::Action { id, .. }, true) => self.error(seat, Some(id), "join first"),
             (_, true) => self.error(seat, None, "join first"),
@@ -131,6 +110,20 @@ impl Gateway {
                 session.input = Some((seq, input.to_string().into()));
                 self.send_input(seat);
             }
+        }
+    }
+
+    /// It is kept whole, for whichever zone has the player next.
+    fn hold_pose(&mut self, seat: Seat, data: Bytes) {
+        let session = &mut self.sessions[seat];
+        let held = session.pose.get_or_insert_default();
+        let Some(pose) = pose::apply(held, &data) else {
+            // Every later pose would be read from the wrong one.
+            return self.dismiss(seat, "a pose is malformed", true);
+        };
+        **held = pose;
+        if let (Some(zone), socket) = (session.zone(), session.socket) {
+            self.tell_zone(zone, ToZone::Pose { socket, data });
         }
     }
 
@@ -187,41 +180,6 @@ impl Gateway {
         }
     }
 
-    fn log_in(&mut self, seat: Seat) {
-        let session = &mut self.sessions[seat];
-        if let Phase::LoggingIn { account, name, secret, asked: asked @ false } = &mut session.phase
-        {
-            *asked = true;
-            let (account, name, proof) = (*account, *name, blake3::hash(secret.as_bytes()).into());
-            let (asker, home) = (Asker::Login(session.socket), self.settings.map.home(account));
-            self.ask_for(asker, home, Request::Login { account, name, proof });
-        }
-    }
-
-    pub(crate) fn logged_in(&mut self, seat: Seat, reply: Result<Reply, Unreachable>) {
-        let this = &mut self.sessions[seat];
-        let Phase::LoggingIn { account, secret, asked, .. } = &mut this.phase else { return };
-        match reply {
-            Ok(Reply::LoggedIn { player, name, session, at }) => {
-                this.welcome = Some(Welcome {
-                    player: name,
-                    token: format!("{account}.{secret}"),
-                    last_id: 0,
-                    entity: player,
-                    tick_hz: self.settings.tick_hz,
-                    size: self.settings.map.size_m(),
-                });
-                this.phase = Phase::Playing { player, session, at };
-                self.attach(seat);
-            }
-            Ok(Reply::Refused(reason)) => self.dismiss(seat, &reason, false),
-            _ => {
-                *asked = false;
-                self.set_waiting(seat, true);
-            }
-        }
-    }
-
     /// Asks the player's zone for a seat, and sends it all that is unanswered.
     fn attach(&mut self, seat: Seat) {
         let this = &mut self.sessions[seat];
@@ -233,6 +191,10 @@ impl Gateway {
         self.call(at.zone);
         self.tell_zone(at.zone, attach);
         self.send_input(seat);
+        if let Session { socket, pose: Some(pose), .. } = &self.sessions[seat] {
+            let data = pose::encode(&Pose::default(), pose).into();
+            self.tell_zone(at.zone, ToZone::Pose { socket: *socket, data });
+        }
         self.send_actions(seat);
         // A link to a match is made only now, and seldom takes long enough to be worth a word.
         if !self.is_up(at.zone) && !at.zone.is_match() {

@@ -9,6 +9,7 @@ pub mod limits;
 pub mod link;
 pub mod motion;
 pub mod play;
+pub mod pose;
 pub mod recording;
 mod replica;
 pub mod request;

@@ -103,6 +103,8 @@ pub enum Parcel {
     /// They are back from a match. With no luggage, what the avatar kept still holds.
     Return(Option<Luggage>),
     Reward(BTreeMap<Name, u64>),
+    /// A CBOR message, for if they are online.
+    Message(Bytes),
 }
 
 /// The one way that zones change each other.
@@ -129,6 +131,8 @@ pub enum Letter {
         player: EntityId,
         parcel: Parcel,
     },
+    /// A CBOR message for every player there.
+    Notice(Bytes),
     /// A maker's first letter to its match.
     Host(Option<Account>),
     /// To a match, by way of its maker.
@@ -194,6 +198,11 @@ pub enum ToZone {
         socket: SocketId,
         id: u64,
         act: Act,
+    },
+    /// Packed from the socket's last pose. After an attach, that is the rest pose.
+    Pose {
+        socket: SocketId,
+        data: Bytes,
     },
     Control {
         socket: SocketId,

@@ -23,6 +23,10 @@ fn put_unsigned(out: &mut Vec<u8>, mut value: u32) {
     out.push(value as u8);
 }
 
+pub(crate) fn put_signed(out: &mut Vec<u8>, value: i32) {
+    put_unsigned(out, ((value << 1) ^ (value >> 31)) as u32);
+}
+
 const RECORD_BYTES: usize = 32;
 
 /// One record, built in place.
@@ -70,19 +74,11 @@ impl Move {
             (record.bytes[record.len], mask) = (bone, BONE);
             record.len += 1;
         }
-        for axis in 0..3 {
-            let delta = after.position.0[axis].wrapping_sub(before.position.0[axis]);
-            record.put(delta, delta != 0);
-            mask |= u8::from(delta != 0) << axis;
-        }
-        for axis in 0..3 {
-            let turn = after.rotation.0[axis].wrapping_sub(before.rotation.0[axis]);
-            // The shorter way round: sign-extend from the 12 bits of a rotation.
-            let delta = i32::from((turn << 4) as i16 >> 4);
+        for (axis, delta) in between(before, after).into_iter().enumerate() {
             // Most things never pitch or roll, so skipping those is a branch well predicted.
-            if axis == 0 || delta != 0 {
+            if axis < 4 || delta != 0 {
                 record.put(delta, delta != 0);
-                mask |= u8::from(delta != 0) << (3 + axis);
+                mask |= u8::from(delta != 0) << axis;
             }
         }
         let moved = mask & !BONE != 0;
@@ -153,15 +149,30 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn applied_to(&self, mut transform: Transform) -> Transform {
-        for axis in 0..3 {
-            let (position, angle) =
-                (&mut transform.position.0[axis], &mut transform.rotation.0[axis]);
-            *position = position.wrapping_add(self.deltas[axis]);
-            *angle = angle.wrapping_add(self.deltas[3 + axis] as u16) % Rotation::STEPS;
-        }
-        transform
+    pub fn applied_to(&self, transform: Transform) -> Transform {
+        moved(self.deltas, transform)
     }
+}
+
+#[inline]
+pub(crate) fn moved(deltas: [i32; 6], mut transform: Transform) -> Transform {
+    for axis in 0..3 {
+        let (position, angle) = (&mut transform.position.0[axis], &mut transform.rotation.0[axis]);
+        *position = position.wrapping_add(deltas[axis]);
+        *angle = angle.wrapping_add(deltas[3 + axis] as u16) % Rotation::STEPS;
+    }
+    transform
+}
+
+/// The deltas that [`moved`] takes from one to the other.
+#[inline(always)]
+pub(crate) fn between(before: &Transform, after: &Transform) -> [i32; 6] {
+    let shift = |axis: usize| after.position.0[axis].wrapping_sub(before.position.0[axis]);
+    // The shorter way round: sign-extend from the 12 bits of a rotation.
+    let turn = |axis: usize| {
+        i32::from((after.rotation.0[axis].wrapping_sub(before.rotation.0[axis]) << 4) as i16 >> 4)
+    };
+    [shift(0), shift(1), shift(2), turn(0), turn(1), turn(2)]
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -183,6 +194,17 @@ fn take_signed(data: &mut &[u8]) -> Result<i32, Malformed> {
     take_unsigned(data).map(|value| (value >> 1) as i32 ^ -((value & 1) as i32))
 }
 
+#[inline]
+pub(crate) fn take_deltas(mask: u8, data: &mut &[u8]) -> Result<[i32; 6], Malformed> {
+    let mut deltas = [0; 6];
+    for (axis, delta) in deltas.iter_mut().enumerate() {
+        if mask & 1 << axis != 0 {
+            *delta = take_signed(data)?;
+        }
+    }
+    Ok(deltas)
+}
+
 /// Calls `each` for every record, up to any that is malformed.
 pub fn read_sections(mut data: &[u8], mut each: impl FnMut(Step)) -> Result<(), Malformed> {
     while !data.is_empty() {
@@ -190,13 +212,7 @@ pub fn read_sections(mut data: &[u8], mut each: impl FnMut(Step)) -> Result<(), 
         while let mask @ 1.. = byte(&mut data)? {
             slot = slot.wrapping_add_signed(take_signed(&mut data)?);
             let bone = (mask & BONE != 0).then(|| byte(&mut data)).transpose()?;
-            let mut deltas = [0; 6];
-            for (axis, delta) in deltas.iter_mut().enumerate() {
-                if mask & 1 << axis != 0 {
-                    *delta = take_signed(&mut data)?;
-                }
-            }
-            each(Step { zone, slot, bone, deltas });
+            each(Step { zone, slot, bone, deltas: take_deltas(mask, &mut data)? });
         }
     }
     Ok(())

@@ -67,6 +67,9 @@ pub enum ClientMessage {
         /// A new guest's own random secret, which makes the join safe to repeat.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         claim: Option<String>,
+        /// The version of the game that the client was written for, if it cares.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        version: Option<u32>,
     },
     Action {
         id: u64,
@@ -75,6 +78,10 @@ pub enum ClientMessage {
     Input {
         seq: u32,
         input: serde_json::Value,
+    },
+    /// See [`pose`](crate::pose). It may be a binary CBOR frame in either encoding.
+    Pose {
+        data: Bytes,
     },
     /// This and the next three are for the host of their zone's recording.
     Seek {
@@ -139,6 +146,14 @@ pub enum ServerMessage {
     /// The recording that can rewind the player's zone, and whether it has paused it.
     Recording {
         recording: Option<Box<RecordingStatus>>,
+        /// The zone's game time as this is sent, for countdowns.
+        #[serde(default)]
+        time: u64,
+    },
+    /// From the game, to this player, their zone or everyone.
+    Message {
+        name: Name,
+        data: Value,
     },
     /// All that the player's own avatar holds and its owner may see.
     You(ContentsView),
@@ -176,4 +191,9 @@ pub struct Welcome {
     pub tick_hz: u32,
     /// Metres along the world's side.
     pub size: u32,
+    /// The game's name and version.
+    #[serde(default)]
+    pub game: String,
+    #[serde(default)]
+    pub version: u32,
 }

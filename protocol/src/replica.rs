@@ -61,6 +61,8 @@ pub struct Replica {
     pub slices: BTreeMap<Name, Data>,
     /// The recording that can rewind the player's zone.
     pub recording: Option<RecordingStatus>,
+    /// The zone's game time, as last told: on being seated there, and with news of a recording.
+    pub time: u64,
 }
 
 impl Replica {
@@ -129,9 +131,10 @@ impl Replica {
                 self.slices.retain(|id, _| !whole && !slices.contains_key(id));
                 self.slices.extend(slices.iter().filter_map(|(&id, it)| Some((id, it.clone()?.0))));
             }
-            ServerMessage::Recording { recording } => {
-                self.recording = recording.as_deref().cloned()
+            ServerMessage::Recording { recording, time } => {
+                (self.recording, self.time) = (recording.as_deref().cloned(), *time);
             }
+
             ServerMessage::View { centre, radius } => {
                 let gone: Vec<_> = self.cells().filter(|c| c.distance(*centre) > *radius).collect();
                 gone.into_iter().for_each(|cell| self.forget(cell));

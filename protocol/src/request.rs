@@ -24,6 +24,8 @@ pub enum Request {
         account: Account,
         name: Option<Name>,
         proof: [u8; 32],
+        /// Of the game, if the client needs a certain one.
+        version: Option<u32>,
     },
     /// To the home zone: which entity is this player's?
     Find(Account),
@@ -100,6 +102,8 @@ pub enum Reply {
         name: Name,
         session: SessionId,
         at: Whereabouts,
+        /// The game's name and version.
+        title: (String, u32),
     },
     Found(EntityId),
     Status(Box<Status>),

@@ -8,7 +8,7 @@ use everzone_protocol::{
     link::SocketId,
     play::{ClientMessage, ServerMessage},
 };
-use everzone_world::{Entity, EntityId, ZoneId};
+use everzone_world::{Data, Entity, EntityId, Name, Pose, ZoneId};
 use serde::Serialize;
 use std::{collections::BTreeMap, hash::Hash};
 
@@ -23,6 +23,7 @@ pub(crate) struct Client {
     answers: BTreeMap<ActionHandle, Answer>,
     told: Vec<ServerMessage>,
     occurrences: usize,
+    messages: Vec<(Name, Data)>,
     observer: Option<Observer>,
 }
 
@@ -37,6 +38,7 @@ impl Cluster {
             answers: BTreeMap::new(),
             told: Vec::new(),
             occurrences: 0,
+            messages: Vec::new(),
             observer: None,
         });
         Player(self.clients.len() - 1)
@@ -90,6 +92,11 @@ impl Cluster {
         self.clients[player.0].session.input(input);
     }
 
+    /// Holds the player's bones in a pose until the next.
+    pub fn pose(&mut self, player: Player, pose: Pose) {
+        self.clients[player.0].session.pose(pose);
+    }
+
     /// Steers the recording that the player hosts.
     pub fn control(&mut self, player: Player, control: Control) {
         self.clients[player.0].session.control(control);
@@ -111,6 +118,11 @@ impl Cluster {
     /// How many occurrences the player has heard of.
     pub fn occurrences(&self, player: Player) -> usize {
         self.clients[player.0].occurrences
+    }
+
+    /// Every message that the game has sent the player.
+    pub fn messages(&self, player: Player) -> &[(Name, Data)] {
+        &self.clients[player.0].messages
     }
 
     /// Calls `observer` with the replica and the time, after each message that the player applies.
@@ -237,6 +249,7 @@ impl Cluster {
             while let Some(event) = client.session.poll_event() {
                 match event {
                     Event::Answer { action, answer } => _ = client.answers.insert(action, answer),
+                    Event::Message { name, data } => client.messages.push((name, data)),
                     Event::Occurrence { .. } => client.occurrences += 1,
                     _ => {}
                 }

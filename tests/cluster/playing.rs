@@ -120,3 +120,32 @@ fn a_player_who_leaves_is_saved_with_their_items_and_takes_no_slot() {
             && json!(it.replica.you.inventory) == json!({"gem": 3})
     });
 }
+
+#[test]
+fn a_client_for_another_version_is_refused_by_name_and_takes_no_name() {
+    let cluster = Cluster::up("");
+    let join = |version: u32| {
+        Player::opening(&cluster, json!({"type": "join", "name": "ada", "version": version}))
+    };
+    join(7).expect_close("for version 7 of sandbox, and the server runs version 1");
+    let welcome = join(1).welcomed().welcome;
+    assert_eq!((&welcome["game"], &welcome["version"]), (&json!("sandbox"), &json!(1)));
+}
+
+#[test]
+fn a_json_client_sends_its_pose_as_a_binary_frame() {
+    let cluster = Cluster::up("");
+    let mut ada = cluster.player_at("ada", MIDDLES[0]);
+    let mut send = |data: &[u8]| {
+        let frame =
+            [b"\xa2\x64type\x64pose\x64data", &[0x40 + data.len() as u8][..], data].concat();
+        ada.socket.send(frame.into()).unwrap();
+    };
+    // Bone 3 rises a quarter of a metre, twice.
+    (0..2).for_each(|_| send(&[0b10, 3, 0x80, 0x04]));
+    ada.see("the pose", |it| {
+        it.replica.entity(it.entity()).unwrap().entity.bone(3).position.0 == [0, 512, 0]
+    });
+    ada.socket.send(b"\xa2\x64type\x64pose\x64data\x42\x01\x37"[..].into()).unwrap();
+    ada.expect_close("a pose is malformed");
+}

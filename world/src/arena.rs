@@ -1,8 +1,8 @@
 //! Matches as a game sees them: the arena that one is played in, and the calls that run it.
 
 use crate::{
-    Account, Avatar, Entity, EntityId, Fault, Game, Name, Origin, Outcome, Plan, Random, Rules,
-    Slice, Unit, World, ZoneId, ZoneMap,
+    Account, Avatar, Data, Entity, EntityId, Fault, Game, Name, Origin, Outcome, Plan, Random,
+    Rules, Slice, To, Unit, World, ZoneId, ZoneMap,
     limits::{CHUNK_M, ITEM_COUNT, OPTIONS_BYTES, WORLD_M},
     run::contain,
 };
@@ -28,7 +28,7 @@ pub struct Options<'a>(&'a str);
 
 impl Options<'_> {
     pub fn read<T: DeserializeOwned>(self) -> Result<T, Fault> {
-        crate::game::read("set of options", self.0)
+        crate::rules::read("set of options", self.0)
     }
 }
 
@@ -56,6 +56,7 @@ pub enum Wish {
     LeaveMatch { player: EntityId },
     EndMatch,
     ShowSlice(Name),
+    Tell { to: To, name: Name, data: Data },
 }
 
 /// The matches that a zone may still make.

@@ -3,10 +3,10 @@
 use crate::{
     Account, AssetId, Audience, Contents, Data, EntityId, Fault, Field, Name, Origin, Position,
     Rotation, Transform,
-    limits::{BONES, DATA_BYTES},
+    limits::{BONES, DATA_BYTES, KEYS},
 };
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// An entity, live or in its saved form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,16 @@ pub struct Entity {
     pub asset: Option<Box<AssetId>>,
 }
 
+/// Each bone of a humanoid, relative to the entity. The default is the rest pose.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose(pub [Transform; BONES as usize]);
+
+impl Default for Pose {
+    fn default() -> Self {
+        Self([Transform::default(); BONES as usize])
+    }
+}
+
 /// What makes an entity a player's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Avatar {
@@ -44,6 +54,21 @@ impl Entity {
     #[inline]
     pub fn position(&self) -> DVec3 {
         self.transform.position.metres()
+    }
+
+    /// The value of one of its fields, unless that is unset. Past a border, only public ones are set.
+    pub fn get<T: DeserializeOwned>(&self, field: Field<T>) -> Option<T> {
+        self.contents.get(field)
+    }
+
+    /// How many of an item it holds.
+    pub fn count(&self, item: Name) -> u64 {
+        self.contents.count(item)
+    }
+
+    /// Its player's name, if it is an avatar.
+    pub fn player(&self) -> Option<Name> {
+        self.avatar.as_ref().map(|avatar| avatar.name)
     }
 
     /// Slots that it takes, with its bones.
@@ -150,6 +175,9 @@ impl Spawn {
 
     /// The entity described, with no id yet, or the first thing that was wrong with it.
     pub fn build(self) -> Result<Entity, Fault> {
-        self.0
+        match self.0? {
+            entity if entity.contents.fields.len() <= KEYS => Ok(entity),
+            _ => Err(format!("an entity has at most {KEYS} fields").into()),
+        }
     }
 }

@@ -1,19 +1,20 @@
-//! The trait that a game implements, and the untyped form that the engine calls it through.
+//! The trait that a game implements.
 
 use crate::{
-    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Name, Options, Outcome,
-    Random, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, EntityId, Fault, Name, Options, Outcome, Pose, Random, Spawn,
+    Unit,
 };
 use glam::DVec3;
 use serde::{Serialize, de::DeserializeOwned};
-use std::any::Any;
 
 /// The world that a game is to run in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setup {
+    /// For generators.
     pub seed: u64,
     /// Metres a side.
     pub size: u32,
+    /// Ticks a second.
     pub tick_hz: u32,
 }
 
@@ -23,6 +24,7 @@ pub struct Setup {
 pub trait Game: Send + Sync + Sized + 'static {
     /// A journal opens only for the game that wrote it.
     const NAME: &'static str;
+    /// Raise it when stored state or messages change their meaning. Clients may ask for it by number.
     const VERSION: u32 = 1;
 
     /// The `[game]` table of `cluster.toml`.
@@ -34,6 +36,7 @@ pub trait Game: Send + Sync + Sized + 'static {
     /// What a scheduled update or a message to an entity carries.
     type Event: Serialize + DeserializeOwned;
 
+    /// Makes the rules. An error stops the server from starting, and is shown to the operator.
     fn new(config: Self::Config, setup: Setup) -> Result<Self, String>;
 
     /// Fills one column. It must depend on nothing but the game, `x` and `z`.
@@ -45,7 +48,14 @@ pub trait Game: Send + Sync + Sized + 'static {
     }
 
     /// Describes a new player's avatar.
-    fn avatar(&self, name: Name, random: &mut Random) -> Spawn;
+    fn avatar(&self, name: Name, random: &mut Random) -> Spawn {
+        Spawn::new(Name::new("player"), [8.0, 1.0, 8.0])
+    }
+
+    /// Whether a kind of block stops [`Unit::walk`] and [`Unit::raycast`].
+    fn is_solid(&self, block: Name) -> bool {
+        block != Name::AIR
+    }
 
     /// Runs whenever a zone starts, a restart included.
     fn start(&self, unit: &mut Unit) -> Outcome {
@@ -77,11 +87,25 @@ pub trait Game: Send + Sync + Sized + 'static {
         Ok(())
     }
 
+    /// Runs every tick for each player who has sent an input, with their latest.
     fn input(&self, unit: &mut Unit, player: EntityId, input: &Self::Input) -> Outcome {
         Ok(())
     }
 
-    fn action(&self, unit: &mut Unit, player: EntityId, action: Self::Action) -> Outcome;
+    /// A player's client has moved their bones.
+    fn pose(&self, unit: &mut Unit, player: EntityId, pose: &Pose) -> Outcome {
+        unit.set_pose(player, pose)
+    }
+
+    /// Runs before each action, to veto it: the one place for claims and permissions.
+    fn allow_action(&self, unit: &mut Unit, player: EntityId, action: &Self::Action) -> Outcome {
+        Ok(())
+    }
+
+    /// Carries out an action. An error refuses it, and the player is told the reason.
+    fn action(&self, unit: &mut Unit, player: EntityId, action: Self::Action) -> Outcome {
+        Err("this game has no actions".into())
+    }
 
     /// Whether a player may put an instance of an asset at `position`.
     fn allow_instance(
@@ -109,117 +133,13 @@ pub trait Game: Send + Sync + Sized + 'static {
         Ok(())
     }
 
+    /// An event from [`Unit::after`] has fallen due.
+    fn timer(&self, unit: &mut Unit, event: Self::Event) -> Outcome {
+        Ok(())
+    }
+
     /// An event from [`Unit::send`] has reached its entity.
     fn message(&self, unit: &mut Unit, entity: EntityId, event: Self::Event) -> Outcome {
         Ok(())
-    }
-}
-
-/// A player's decoded input.
-pub struct HeldInput(Box<dyn Any + Send>);
-
-/// A [`Game`] with its types erased. Actions and inputs are JSON text.
-pub trait Rules: Send + Sync {
-    /// The game's name and version.
-    fn title(&self) -> (&'static str, u32);
-    fn terrain(&self, x: i32, z: i32, column: &mut Column);
-    fn scenery(&self, x: f64, z: f64, random: &mut Random) -> Result<Entity, Fault>;
-    fn avatar(&self, name: Name, random: &mut Random) -> Spawn;
-    fn start(&self, unit: &mut Unit) -> Outcome;
-    fn tick(&self, unit: &mut Unit) -> Outcome;
-    fn arena(&self, options: Options) -> Result<Arena, Fault>;
-    fn finish(&self, unit: &mut Unit) -> Outcome;
-    fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome;
-    fn leave(&self, unit: &mut Unit, player: EntityId) -> Outcome;
-    fn read_input(&self, json: &str) -> Result<HeldInput, Fault>;
-    fn input(&self, unit: &mut Unit, player: EntityId, input: &HeldInput) -> Outcome;
-    fn action(&self, unit: &mut Unit, player: EntityId, json: &str) -> Outcome;
-    fn allow_instance(&self, unit: &mut Unit, by: EntityId, asset: AssetId, at: DVec3) -> Outcome;
-    fn allow_item(&self, item: Name) -> Outcome;
-    fn update(&self, unit: &mut Unit, entity: EntityId) -> Outcome;
-    fn block_update(&self, unit: &mut Unit, at: BlockPos, event: &Data) -> Outcome;
-    fn message(&self, unit: &mut Unit, entity: EntityId, event: &Data) -> Outcome;
-}
-
-pub(crate) fn read<T: DeserializeOwned>(what: &str, json: &str) -> Result<T, Fault> {
-    serde_json::from_str(json).map_err(|error| {
-        // The position is within text that the gateway wrote, so it would mislead the sender.
-        let error = error.to_string();
-        let cause = error.rsplit_once(" at line ").map_or(&*error, |(cause, _)| cause);
-        format!("the {what} is not one of this game's: {cause}").into()
-    })
-}
-
-impl<G: Game> Rules for G {
-    fn title(&self) -> (&'static str, u32) {
-        (G::NAME, G::VERSION)
-    }
-
-    fn terrain(&self, x: i32, z: i32, column: &mut Column) {
-        Game::terrain(self, x, z, column)
-    }
-
-    fn scenery(&self, x: f64, z: f64, random: &mut Random) -> Result<Entity, Fault> {
-        Game::scenery(self, x, z, random).build()
-    }
-
-    fn avatar(&self, name: Name, random: &mut Random) -> Spawn {
-        Game::avatar(self, name, random)
-    }
-
-    fn start(&self, unit: &mut Unit) -> Outcome {
-        Game::start(self, unit)
-    }
-
-    fn tick(&self, unit: &mut Unit) -> Outcome {
-        Game::tick(self, unit)
-    }
-
-    fn arena(&self, options: Options) -> Result<Arena, Fault> {
-        Game::arena(self, options)
-    }
-
-    fn finish(&self, unit: &mut Unit) -> Outcome {
-        Game::finish(self, unit)
-    }
-
-    fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome {
-        Game::join(self, unit, player)
-    }
-
-    fn leave(&self, unit: &mut Unit, player: EntityId) -> Outcome {
-        Game::leave(self, unit, player)
-    }
-
-    fn read_input(&self, json: &str) -> Result<HeldInput, Fault> {
-        crate::run::contain(|| read::<G::Input>("input", json)).map(|it| HeldInput(Box::new(it)))
-    }
-
-    fn input(&self, unit: &mut Unit, player: EntityId, input: &HeldInput) -> Outcome {
-        Game::input(self, unit, player, input.0.downcast_ref().expect("this game read the input"))
-    }
-
-    fn action(&self, unit: &mut Unit, player: EntityId, json: &str) -> Outcome {
-        Game::action(self, unit, player, read("action", json)?)
-    }
-
-    fn allow_instance(&self, unit: &mut Unit, by: EntityId, asset: AssetId, at: DVec3) -> Outcome {
-        Game::allow_instance(self, unit, by, asset, at)
-    }
-
-    fn allow_item(&self, item: Name) -> Outcome {
-        Game::allow_item(self, item)
-    }
-
-    fn update(&self, unit: &mut Unit, entity: EntityId) -> Outcome {
-        Game::update(self, unit, entity)
-    }
-
-    fn block_update(&self, unit: &mut Unit, at: BlockPos, event: &Data) -> Outcome {
-        Game::block_update(self, unit, at, event.decode()?)
-    }
-
-    fn message(&self, unit: &mut Unit, entity: EntityId, event: &Data) -> Outcome {
-        Game::message(self, unit, entity, event.decode()?)
     }
 }

@@ -24,13 +24,19 @@ pub const DATA_BYTES: usize = 64 << 10;
 pub const SLICE_BYTES: usize = 4 << 20;
 /// Entries that one unit may append, which stops a runaway loop of setters.
 pub const UNIT_ENTRIES: usize = 100_000;
+/// Reads that one unit may make, which stops a loop that changes nothing.
+pub const UNIT_READS: u32 = 4_000_000;
+/// How far a player may put a bone from their avatar, along each axis.
+pub const LIMB_M: i32 = 4;
+/// The largest body, step and jump, and the longest stride in one tick.
+pub const BODY_M: f64 = 16.0;
 /// Scheduled updates waiting in one zone.
 pub const TIMERS: usize = 1_000_000;
 /// Scheduled updates run in one tick. The rest stay due, in order.
 pub const TIMERS_PER_TICK: usize = 4096;
 /// A match's options, as JSON.
 pub const OPTIONS_BYTES: usize = 16 << 10;
-/// The widest entity query, which bounds the cells that it visits.
+/// The longest ray and radius, and half the widest box, which bounds the cells that a query visits.
 pub const QUERY_M: f64 = 128.0;
 /// Consecutive failed updates after which an entity is quarantined until the zone restarts.
 pub const STRIKES: u8 = 5;

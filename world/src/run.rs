@@ -7,6 +7,7 @@ use crate::{
 };
 use std::{
     collections::BTreeSet,
+    fmt,
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
@@ -14,10 +15,20 @@ use std::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub hook: &'static str,
-    pub subject: Holder,
+    /// None for a hook that is about the whole zone.
+    pub subject: Option<Holder>,
     pub fault: Fault,
     /// The entity has failed so often that it is no longer updated.
     pub quarantined: bool,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { hook, subject, fault, quarantined } = self;
+        let subject = subject.map_or("the zone".into(), |subject| subject.to_string());
+        let fate = if *quarantined { "; it is quarantined until the zone restarts" } else { "" };
+        write!(f, "{hook} of {subject} was undone: {fault}{fate}")
+    }
 }
 
 /// Turns a panic in the game's code into a fault.
@@ -104,7 +115,12 @@ impl World {
 
     /// Reports a hook's fault, unless it only means "not yet". Returns whether it failed.
     #[inline]
-    pub fn report(&mut self, hook: &'static str, subject: Holder, outcome: Outcome) -> bool {
+    pub fn report(
+        &mut self,
+        hook: &'static str,
+        subject: Option<Holder>,
+        outcome: Outcome,
+    ) -> bool {
         let Err(fault @ (Fault::Refused(_) | Fault::Foreign(_) | Fault::Panicked(_))) = outcome
         else {
             return false;
@@ -134,7 +150,7 @@ impl World {
             let Some(blame) = entity.map(|entity| entity.origin.by(UPDATE)) else { continue };
             self.store.subject = Some((id, slot));
             let outcome = self.run(beyond, blame, id.0, |unit| rules.update(unit, id));
-            if self.report("update", id.into(), outcome) {
+            if self.report("update", Some(id.into()), outcome) {
                 self.strikes.insert(id, strikes + 1);
                 self.failures.last_mut().expect("just reported").quarantined =
                     strikes + 1 == STRIKES;
@@ -178,6 +194,7 @@ impl World {
                     Task::Block { at, event } => rules.block_update(unit, *at, event),
                     Task::Entity { id, event, .. } => rules.message(unit, *id, event),
                     Task::Write { at, block } => unit.set_block(*at, *block),
+                    Task::Timer { event } => rules.timer(unit, event),
                 }
             });
             match outcome {
@@ -190,9 +207,12 @@ impl World {
                     }
                     self.log.close(&timer.blame);
                     match timer.task {
-                        Task::Entity { id, .. } => self.report("message", id.into(), Err(fault)),
+                        Task::Entity { id, .. } => {
+                            self.report("message", Some(id.into()), Err(fault))
+                        }
+                        Task::Timer { .. } => self.report("timer", None, Err(fault)),
                         Task::Block { at, .. } | Task::Write { at, .. } => {
-                            self.report("block_update", at.into(), Err(fault))
+                            self.report("block_update", Some(at.into()), Err(fault))
                         }
                     };
                 }

@@ -88,6 +88,17 @@ impl Rotation {
         self.0.map(|steps| f64::from(steps) * (360.0 / f64::from(Self::STEPS)))
     }
 
+    /// Within one turn, which is all that packed motion carries.
+    #[inline]
+    pub(crate) fn wrapped(self) -> Self {
+        Self(self.0.map(|steps| steps % Self::STEPS))
+    }
+
+    /// Upright, and turned so that +z points along `x` and `z`.
+    pub fn facing(x: f64, z: f64) -> Result<Self, Fault> {
+        Self::from_degrees([DVec2::new(z, x).to_angle().to_degrees(), 0.0, 0.0])
+    }
+
     pub fn quat(self) -> DQuat {
         let [yaw, pitch, roll] = self.degrees().map(f64::to_radians);
         DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
@@ -101,10 +112,9 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// Wraps the rotation to one turn, which is all that packed motion carries.
     #[inline]
     pub(crate) fn checked(metres: DVec3, rotation: Rotation) -> Result<Self, Fault> {
-        let rotation = Rotation(rotation.0.map(|steps| steps % Rotation::STEPS));
+        let rotation = rotation.wrapped();
         Ok(Self { position: Position::from_metres(metres)?, rotation })
     }
 }

@@ -12,6 +12,8 @@ pub enum Task {
     Entity { id: EntityId, event: Data, hops: u32 },
     /// Sets a block on behalf of a unit in another zone.
     Write { at: BlockPos, block: Name },
+    /// Calls the game's timer hook.
+    Timer { event: Data },
 }
 
 /// A scheduled update.

@@ -1,15 +1,21 @@
 //! A game's view of the world during one unit of work. Every setter here writes the log.
 
 mod blocks;
+mod bodies;
 mod entities;
 mod items;
+mod messages;
+mod queries;
+
+pub use bodies::{Body, Footing};
+pub use messages::To;
+pub use queries::Hit;
 
 use crate::{
     Account, Author, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Entry, Fault,
-    Holder, Name, Outcome, Position, Random, SnapshotSlice, Task, Wish, World, ZoneId,
-    limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES},
+    Holder, Name, Outcome, Random, SnapshotSlice, Task, Wish, World, ZoneId,
+    limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES, UNIT_READS},
 };
-use glam::DVec3;
 use serde::Serialize;
 use std::cell::{Cell, OnceCell};
 
@@ -62,7 +68,8 @@ impl Beyond for Alone {
 pub struct Unit<'w> {
     pub(crate) world: &'w mut World,
     beyond: &'w dyn Beyond,
-    blame: Blame,
+    pub(crate) blame: Blame,
+    reads: Cell<u32>,
     key: u64,
     random: Option<Random>,
     first_entry: usize,
@@ -90,6 +97,7 @@ impl<'w> Unit<'w> {
             beyond,
             blame,
             key,
+            reads: Cell::new(0),
             random: None,
             interruption: OnceCell::new(),
             follows_target: false,
@@ -141,6 +149,16 @@ impl<'w> Unit<'w> {
         Ok(())
     }
 
+    /// Counts a read. Only a panic is sure to end a loop, which may ignore errors.
+    #[inline(always)]
+    fn spend(&self) {
+        self.reads.set(self.reads.get() + 1);
+        assert!(
+            self.reads.get() <= UNIT_READS,
+            "one unit has made {UNIT_READS} reads; is it an endless loop?"
+        );
+    }
+
     pub(crate) fn write(&mut self, entry: Entry) -> Outcome {
         self.check_budget()?;
         self.world.write(entry);
@@ -149,12 +167,24 @@ impl<'w> Unit<'w> {
 
     /// Game time, in ticks played.
     pub fn time(&self) -> u64 {
+        self.spend();
         self.world.time
+    }
+
+    /// The length of a tick.
+    pub fn tick_seconds(&self) -> f64 {
+        1.0 / f64::from(self.world.plan.tick_hz)
+    }
+
+    /// A delay in ticks, rounded up.
+    pub fn ticks(&self, seconds: f64) -> u64 {
+        (seconds * f64::from(self.world.plan.tick_hz)).ceil() as u64
     }
 
     /// Numbers that depend only on the seed, game time and this unit.
     #[inline]
     pub fn random(&mut self) -> &mut Random {
+        self.spend();
         let keys = [self.world.plan.seed, self.world.time, self.key];
         self.random.get_or_insert_with(|| Random::keyed(keys))
     }
@@ -201,22 +231,17 @@ impl<'w> Unit<'w> {
         Ok(())
     }
 
-    /// Tells everyone who sees `at` of something that changes no state, such as a sound.
-    pub fn emit(&mut self, at: impl Into<DVec3>, name: Name, data: &impl Serialize) -> Outcome {
-        let at = Position::from_metres(at)?;
-        let plan = &self.world.plan;
-        plan.map.check(at.block())?;
-        if !plan.map.keeps(plan.zone, at) {
-            return Err(self.interrupt(Fault::Foreign(plan.map.owner(at.chunk()))));
-        }
-        self.write(Entry::Occurrence { at, name, data: Data::encode(data, DATA_BYTES)? })
-    }
-
     /// Has the game's block update run at `at`, anywhere in the world, in `delay` ticks.
     pub fn schedule(&mut self, at: BlockPos, delay: u64, event: &impl Serialize) -> Outcome {
         self.world.plan.map.check(at)?;
         let task = Task::Block { at, event: Data::encode(event, DATA_BYTES)? };
         self.post(self.world.plan.map.owner(at.chunk()), delay, task)
+    }
+
+    /// Has [`Game::timer`](crate::Game::timer) run in this zone in `delay` ticks.
+    pub fn after(&mut self, delay: u64, event: &impl Serialize) -> Outcome {
+        let task = Task::Timer { event: Data::encode(event, DATA_BYTES)? };
+        self.post(self.world.plan.zone, delay, task)
     }
 
     /// Delivers an event to an entity in `delay` ticks, wherever it is by then.

@@ -3,7 +3,7 @@
 use crate::{
     Blame, BlockPos, Census, Chunk, ChunkPos, Contents, Data, Entity, EntityId, Entry, Failure,
     Fault, Holder, Log, MatchRoom, Name, Presence, Rules, Slot, Slots, StoredChunk, Tick, Timer,
-    Wish, ZoneId, ZoneMap, slice::Slices, statics, store::Store,
+    Watch, Wish, ZoneId, ZoneMap, slice::Slices, statics, store::Store,
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -60,6 +60,7 @@ pub struct World {
     pub(crate) handled: BTreeSet<EntityId>,
     pub(crate) strikes: BTreeMap<EntityId, u8>,
     pub(crate) failures: Vec<Failure>,
+    pub(crate) watch: Arc<Watch>,
     pub(crate) wishes: Vec<Wish>,
     pub(crate) match_room: MatchRoom,
 }
@@ -75,6 +76,7 @@ impl World {
         stored.saved.into_iter().for_each(|entity| store.save(entity));
         Self {
             match_room: MatchRoom { next: plan.zone.next_match(), free: 0 },
+            watch: Arc::default(),
             wishes: Vec::new(),
             plan,
             time: stored.time,
@@ -106,6 +108,10 @@ impl World {
             timers: self.timers.values().cloned().collect(),
             slices: self.slices().clone(),
         }
+    }
+
+    pub fn set_watch(&mut self, watch: Arc<Watch>) {
+        self.watch = watch;
     }
 
     pub fn plan(&self) -> &Plan {

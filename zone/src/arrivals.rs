@@ -54,7 +54,7 @@ impl Zone {
                 for (item, count) in items {
                     let mint = |unit: &mut Unit| unit.mint(player, item, count);
                     let outcome = self.world.run(&self.strip, Blame::world("reward"), 0, mint);
-                    self.world.report("reward", player.into(), outcome);
+                    self.world.report("reward", Some(player.into()), outcome);
                 }
             }
             Arrival::Departure(player) => {
@@ -99,6 +99,8 @@ impl Zone {
         self.waiting = things.map(|entity| entity.id).collect();
         let avatars = self.world.dynamic_entities().filter(|(_, entity)| entity.avatar.is_some());
         avatars.for_each(|(_, entity)| _ = self.seats.online.entry(entity.id).or_default());
+        let poses = self.seats.seats.values_mut().filter_map(|seat| seat.pose.as_mut());
+        poses.for_each(|(_, is_fresh)| *is_fresh = true);
         for (&player, online) in &mut self.seats.online {
             let is_live = self.world.presence(player) == Presence::Live;
             if self.standings.get(&player).is_none_or(|it| it.online != is_live) {

@@ -22,7 +22,21 @@ pub(crate) struct Registration {
 }
 
 impl Zone {
-    pub(crate) fn log_in(&mut self, account: Account, new: Option<Name>, proof: [u8; 32]) -> Reply {
+    pub(crate) fn log_in(
+        &mut self,
+        account: Account,
+        new: Option<Name>,
+        proof: [u8; 32],
+        wanted: Option<u32>,
+    ) -> Reply {
+        let (game, version) = self.rules.title();
+        if let Some(wanted) = wanted.filter(|&wanted| wanted != version) {
+            let advice =
+                if wanted < version { "update or reload the client" } else { "update the server" };
+            return Reply::Refused(format!(
+                "this client is for version {wanted} of {game}, and the server runs version {version}; {advice}"
+            ));
+        }
         let known = match (self.accounts.get(&account), new) {
             // Hashes compare in constant time.
             (Some(known), _) if blake3::Hash::from(known.proof) == proof => *known,
@@ -44,7 +58,8 @@ impl Zone {
         let here = Whereabouts { zone: self.id(), crossings: 0 };
         // These numbers only grow, through restarts too.
         let session = SessionId(self.world.unique_number());
-        Reply::LoggedIn { player, name, session, at: self.away(player).unwrap_or(here) }
+        let (at, title) = (self.away(player).unwrap_or(here), (game.into(), version));
+        Reply::LoggedIn { player, name, session, at, title }
     }
 
     /// Seats each caller whose player is here, and sends on those who have waited long enough.
@@ -90,10 +105,12 @@ impl Zone {
         }
         let online = self.seats.online.entry(player).or_default();
         (online.seat, online.idle, online.was_seated) = (Some(call.seat), 0, true);
+        let unheard = std::mem::take(&mut online.unheard);
         let last_id = self.answers.last_id(player);
         let size_m = self.world.plan().map.size_m();
         self.seats.news.push((call.seat, PlayerNews::Attached { last_id, size_m }));
         self.seats.fresh.push(call.seat);
+        unheard.into_iter().for_each(|message| self.seats.tell(player, message));
         self.replication.show_private(player);
         self.load_around(player);
         true
@@ -119,7 +136,7 @@ impl Zone {
             let join = |unit: &mut Unit| self.rules.join(unit, player);
             match self.world.run(&self.strip, blame, player.0, join) {
                 Err(Fault::Needs(_)) => return false,
-                outcome => self.world.report("join", player.into(), outcome),
+                outcome => self.world.report("join", Some(player.into()), outcome),
             };
             self.standings.edit(player).online = true;
         }
@@ -145,7 +162,7 @@ impl Zone {
         let leave = |unit: &mut Unit| if is_live { self.rules.leave(unit, player) } else { Ok(()) };
         let outcome = self.world.run(&self.strip, blame, player.0, leave);
         let must_wait = matches!(outcome, Err(Fault::Needs(_)));
-        self.world.report("leave", player.into(), outcome);
+        self.world.report("leave", Some(player.into()), outcome);
         !must_wait
     }
 

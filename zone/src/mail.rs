@@ -205,6 +205,11 @@ impl Mail {
         peer.transmitted.is_some() && peer.problem().is_none()
     }
 
+    /// Whether a letter to it would go at once.
+    pub fn is_open(&self, zone: ZoneId) -> bool {
+        self.knows(zone) && self.is_linked(zone) && self.has_room(zone)
+    }
+
     /// An older copy of a journal must not post letters under numbers that it has used before.
     pub fn has_room(&self, zone: ZoneId) -> bool {
         let cursors = self.cursors(zone);

@@ -50,6 +50,7 @@ impl Zone {
                 Wish::LeaveMatch { player } => self.send_home(player),
                 Wish::EndMatch => self.begin_ending(),
                 Wish::ShowSlice(id) => self.show_slice(id),
+                Wish::Tell { to, name, data } => self.tell(to, name, data),
             });
         }
     }
@@ -161,13 +162,13 @@ impl Zone {
 
     /// Opens a parcel if the player's avatar is here, and otherwise sends it after them.
     fn deliver(&mut self, player: EntityId, parcel: Parcel) {
-        if self.find_held(player).is_none() {
-            if let Some(zone) = self.next_hop(player) {
-                self.mail.post(zone, Letter::ForPlayer { player, parcel });
-            }
-            return;
-        }
         match parcel {
+            Parcel::Message(message) => self.tell_player(player, message),
+            _ if self.find_held(player).is_none() => {
+                if let Some(zone) = self.next_hop(player) {
+                    self.mail.post(zone, Letter::ForPlayer { player, parcel });
+                }
+            }
             Parcel::Invitation(id) => _ = self.invite(player, id),
             Parcel::Reward(items) => self.take_in(Arrival::Reward { player, items }),
             Parcel::Return(luggage) => {

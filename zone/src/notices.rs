@@ -1,13 +1,13 @@
-//! What every player in a zone is told: the slices that it shows, and where its recording stands.
+//! What players are told besides their view: the game's messages, shown slices and the recording.
 
 use crate::Zone;
 use bytes::Bytes;
 use everzone_protocol::{
-    link::PlayerNews,
+    link::{Letter, Parcel, PlayerNews},
     play::{Encoding, ServerMessage},
     view::Value,
 };
-use everzone_world::{Entry, Name};
+use everzone_world::{Data, EntityId, Entry, Name, To};
 
 fn cbor(message: &ServerMessage) -> Bytes {
     Encoding::Cbor.encode(message).into()
@@ -17,6 +17,35 @@ impl Zone {
     /// Goes with the next frames.
     pub(crate) fn notify(&mut self, message: &ServerMessage) {
         self.notices.push(cbor(message));
+    }
+
+    /// Messages go by mail so as to follow the edits that they tell of. None waits for a zone that
+    /// is down, by when it would be stale.
+    pub(crate) fn tell(&mut self, to: To, name: Name, data: Data) {
+        let message = cbor(&ServerMessage::Message { name, data: Value(data) });
+        match to {
+            To::Player(player) => return self.tell_player(player, message),
+            To::Everyone => {
+                let open: Vec<_> =
+                    self.world.plan().map.zones().filter(|&zone| self.mail.is_open(zone)).collect();
+                open.into_iter()
+                    .for_each(|zone| self.mail.post(zone, Letter::Notice(message.clone())));
+            }
+            To::Zone => {}
+        }
+        self.notices.push(message);
+    }
+
+    pub(crate) fn tell_player(&mut self, player: EntityId, message: Bytes) {
+        let next = self.next_hop(player).filter(|&zone| self.mail.is_open(zone));
+        match (self.find_held(player), next) {
+            (Some(_), _) => self.seats.tell(player, message),
+            (None, Some(zone)) => {
+                self.mail
+                    .post(zone, Letter::ForPlayer { player, parcel: Parcel::Message(message) });
+            }
+            (None, None) => {}
+        }
     }
 
     pub(crate) fn show_slice(&mut self, id: Name) {

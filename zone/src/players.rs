@@ -9,6 +9,7 @@ use everzone_protocol::{
     limits::{ACTIONS_IN_FLIGHT, REASON_BYTES},
     link::{Act, Answer, PlayerNews},
     play::{Encoding, ServerMessage},
+    pose,
     view::ContentsView,
 };
 use everzone_world::{AssetId, Audience, EntityId, Fault, Name, Outcome, Position, Spawn, Tick};
@@ -24,6 +25,15 @@ impl Zone {
         match self.rules.read_input(json) {
             Ok(input) => (seat.input, seat.fresh_seq) = (Some(input), Some(seq)),
             Err(fault) => self.tell_now(seat_id, None, clip(fault.to_string())),
+        }
+    }
+
+    pub(crate) fn hold_pose(&mut self, seat: SeatId, data: &[u8]) {
+        let Some(seat) = self.seats.seats.get_mut(&seat) else { return };
+        let (held, is_fresh) = seat.pose.get_or_insert_default();
+        // The gateway has checked it.
+        if let Some(pose) = pose::apply(held, data) {
+            (**held, *is_fresh) = (pose, true);
         }
     }
 
@@ -63,6 +73,7 @@ impl Zone {
             }
             if !is_paused && !self.is_passing(player) {
                 self.apply_input(player, seat);
+                self.apply_pose(player, seat);
             }
             if (player.0 / 8).wrapping_add(time) % LOOK_AHEAD_TICKS == 0 {
                 self.load_around(player);
@@ -119,7 +130,7 @@ impl Zone {
             Err(Fault::Needs(_)) => return None,
             Err(Fault::Foreign(_)) if detours < DETOURS => Answer::Refused(Fault::Wall.to_string()),
             Err(fault @ Fault::Panicked(_)) => {
-                self.world.report("action", player.into(), Err(fault));
+                self.world.report("action", Some(player.into()), Err(fault));
                 Answer::Refused("the game failed on this action, and nothing changed".into())
             }
             Err(fault) => Answer::Refused(clip(fault.to_string())),
@@ -159,13 +170,30 @@ impl Zone {
             Err(Fault::Needs(_)) => return,
             // Held, it would fail again every tick.
             Err(fault @ Fault::Panicked(_)) => {
-                self.world.report("input", player.into(), Err(fault));
+                self.world.report("input", Some(player.into()), Err(fault));
                 seat.input = None;
             }
             Ok(()) | Err(_) => {}
         }
         let applied = seat.fresh_seq.take().map(|seq| (seat_id, PlayerNews::InputApplied(seq)));
         self.seats.news.extend(applied);
+    }
+
+    fn apply_pose(&mut self, player: EntityId, seat_id: SeatId) {
+        const POSE: Name = Name::new("pose");
+        let held = self.seats.seats.get_mut(&seat_id).and_then(|seat| seat.pose.as_mut());
+        let (Some((pose, is_fresh @ true)), Some(entity)) = (held, self.world.entity(player))
+        else {
+            return;
+        };
+        let (blame, key) = (entity.origin.by(POSE), player.0.rotate_left(1));
+        let outcome =
+            self.world.run(&self.strip, blame, key, |unit| self.rules.pose(unit, player, pose));
+        *is_fresh = matches!(outcome, Err(Fault::Needs(_)));
+        match outcome {
+            Err(Fault::Refused(reason)) => self.tell_now(seat_id, None, clip(reason)),
+            outcome => _ = self.world.report("pose", Some(player.into()), outcome),
+        }
     }
 
     /// Adds each player's private state and view centre, where they changed, to the tick's news.

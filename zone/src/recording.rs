@@ -135,7 +135,7 @@ impl Zone {
             let was_walled = self.is_walled();
             self.recording = None;
             self.gate.pass(Effect::Recorder(Cue::End));
-            was_walled.then(|| self.notify(&ServerMessage::Recording { recording: None }));
+            was_walled.then(|| self.notify(&self.recording_message()));
         }
     }
 
@@ -231,7 +231,7 @@ impl Zone {
     /// Players hear only of a recording that can affect them.
     pub(crate) fn recording_message(&self) -> ServerMessage {
         let recording = self.recording_status().filter(|it| !it.watch_only).map(Box::new);
-        ServerMessage::Recording { recording }
+        ServerMessage::Recording { recording, time: self.world.time() }
     }
 
     fn announce_recording(&mut self) {

@@ -183,7 +183,9 @@ impl Zone {
         let mut replies = Vec::new();
         for (asker, request) in std::mem::take(&mut self.requests.for_tick) {
             let answer = match &request {
-                &Request::Login { account, name, proof } => Some(self.log_in(account, name, proof)),
+                &Request::Login { account, name, proof, version } => {
+                    Some(self.log_in(account, name, proof, version))
+                }
                 Request::Order { player, operator, order } => {
                     Some(self.obey(*player, *operator, order))
                 }

@@ -1,8 +1,9 @@
 //! The sockets that gateways have attached to players, and what each has sent.
 
-use crate::LinkId;
+use crate::{LinkId, limits::UNHEARD};
+use bytes::Bytes;
 use everzone_protocol::link::{Act, PlayerNews, SessionId, SocketId};
-use everzone_world::{ChunkPos, EntityId, HeldInput};
+use everzone_world::{ChunkPos, EntityId, HeldInput, Pose};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -14,6 +15,8 @@ pub(crate) struct Seat {
     pub input: Option<HeldInput>,
     /// An input that has not been applied yet.
     pub fresh_seq: Option<u32>,
+    /// The client's last pose, and whether it has yet to be applied.
+    pub pose: Option<(Box<Pose>, bool)>,
     pub actions: VecDeque<(u64, Act)>,
     /// The cell that the gateway last heard the player was in.
     pub shown_cell: Option<ChunkPos>,
@@ -36,6 +39,8 @@ pub(crate) struct Online {
     pub idle: u64,
     /// Their gateway has found them since they arrived, or since the zone started.
     pub was_seated: bool,
+    /// Messages that came while their gateway was following them here.
+    pub unheard: Vec<Bytes>,
 }
 
 #[derive(Default)]
@@ -59,6 +64,17 @@ impl Seats {
     pub fn dismiss(&mut self, seat: SeatId, news: PlayerNews) {
         if self.seats.remove(&seat).is_some() {
             self.news.push((seat, news));
+        }
+    }
+
+    /// Sends a player who is here a CBOR message, if they are connected or have just arrived.
+    pub fn tell(&mut self, player: EntityId, message: Bytes) {
+        match (self.seat_of(player), self.online.get_mut(&player)) {
+            (Some(seat), _) => self.news.push((seat, PlayerNews::Message(message))),
+            (None, Some(online)) if !online.was_seated && online.unheard.len() < UNHEARD => {
+                online.unheard.push(message);
+            }
+            (None, _) => {}
         }
     }
 

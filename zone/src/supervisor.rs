@@ -4,6 +4,7 @@
 //! and channels, so nothing from before a restart can land after it.
 
 mod matches;
+mod stalls;
 
 use crate::{
     Settings, Zone,
@@ -12,7 +13,7 @@ use crate::{
 use actix::{Actor, Arbiter};
 use everzone_journal::{Error, Found, Journal, JournalActor};
 use everzone_protocol::transport::{Incoming, Route};
-use everzone_world::{Fault, Plan, ZoneId};
+use everzone_world::{Fault, Plan, Suspect, Watch, ZoneId};
 use matches::Matches;
 use std::{
     path::PathBuf,
@@ -45,8 +46,13 @@ pub enum Fatal {
     Journal(#[from] Error),
     #[error("zone {0} keeps panicking; the log above has the cause")]
     Panics(ZoneId),
-    #[error("zone {0} has not ticked for {STALL_S} s; look for an endless loop in the game")]
+    #[error("zone {0} has not ticked for {STALL_S} s")]
     Stalled(ZoneId),
+    #[error(
+        "zone {0} has been stuck for {STALL_S} s in {1}; look for an endless loop. \
+         Start it again, and it will refuse that call until its next clean stop"
+    )]
+    Looping(ZoneId, Suspect),
     #[error("the game no longer gives an arena for match {0}: {1}")]
     Arena(ZoneId, Fault),
 }
@@ -102,7 +108,10 @@ impl Supervisor {
                 (pause, panics) = (BACK_OFF[0], 0);
             }
             match exit {
-                Some(Exit::Stopped) => return Ok(()),
+                Some(Exit::Stopped) => {
+                    stalls::forget(&self.data, zone);
+                    return Ok(());
+                }
                 Some(Exit::Drill) => {}
                 // Room on a full disk may come back at any time, so that is retried for ever.
                 Some(Exit::Journal(error))
@@ -136,7 +145,7 @@ impl Supervisor {
     async fn watch(
         &mut self,
         journal: Journal,
-        zone: Zone,
+        mut zone: Zone,
         matches: &mut Matches,
         stop: &CancellationToken,
     ) -> Result<Option<Exit>, Fatal> {
@@ -144,6 +153,12 @@ impl Supervisor {
         let (statics, dynamics) = (status.static_entities, status.dynamic_entities);
         tracing::info!(zone = id.0, statics, dynamics, restarts = status.restarts, "running");
 
+        let shunned = stalls::read(&self.data, id);
+        shunned
+            .iter()
+            .for_each(|it| tracing::warn!(zone = id.0, "{it} once never returned, and is refused"));
+        let watch = Arc::new(Watch::shunning(shunned));
+        zone.set_watch(watch.clone());
         let arbiters = [Arbiter::new(), Arbiter::new()];
         let (results_tx, results) = mpsc::unbounded_channel();
         let journal = JournalActor::new(journal, results_tx);
@@ -170,7 +185,8 @@ impl Supervisor {
                 _ = watchdog.tick() => {
                     stalled_s = if pulse.swap(0, Ordering::Relaxed) > 0 { 0 } else { stalled_s + 1 };
                     if stalled_s > STALL_S {
-                        return Err(Fatal::Stalled(id));
+                        let suspect = watch.running().inspect(|&it| stalls::add(&self.data, id, it));
+                        return Err(suspect.map_or(Fatal::Stalled(id), |it| Fatal::Looping(id, it)));
                     }
                 }
                 Some(running) = lists.recv() => matches.reconcile(self, running).await,
@@ -182,7 +198,7 @@ impl Supervisor {
                     matches.clear_up(&self.data, ended).await;
                     match outcome {
                         Ok(()) => {}
-                        Err(stalled @ Fatal::Stalled(_)) => return Err(stalled),
+                        Err(stalled @ (Fatal::Stalled(_) | Fatal::Looping(..))) => return Err(stalled),
                         Err(fatal) => {
                             tracing::error!("match {ended} is ended, and its players sent home: {fatal}");
                             actor.do_send(Event::MatchFailed(ended));

@@ -3,7 +3,7 @@
 use crate::{Effect, Zone, limits::FAILURES_LOGGED};
 use everzone_journal::Batch;
 use everzone_protocol::link::{Caller, Frame, FromZone, Stage};
-use everzone_world::{Blame, Failure, Fault, Outcome, Rules, Unit};
+use everzone_world::{Blame, Fault, Outcome, Rules, Unit};
 
 impl Zone {
     /// Plays a tick at `now_ms`, Unix time, unless the journal is too far behind.
@@ -185,11 +185,7 @@ impl Zone {
             self.warn_once(id.as_str(), format!("slice {id} keeps its last snapshot: {fault}"));
         }
         let (zone, failures) = (self.id().0, self.world.take_failures());
-        for Failure { hook, subject, fault, quarantined } in failures.iter().take(FAILURES_LOGGED) {
-            let fate =
-                if *quarantined { "; it is quarantined until the zone restarts" } else { "" };
-            tracing::warn!(zone, "{hook} of {subject} was undone: {fault}{fate}");
-        }
+        failures.iter().take(FAILURES_LOGGED).for_each(|failure| tracing::warn!(zone, "{failure}"));
         if failures.len() > FAILURES_LOGGED {
             tracing::warn!(zone, "{} more units were undone", failures.len() - FAILURES_LOGGED);
         }

@@ -19,7 +19,7 @@ use crate::{
 use bytes::Bytes;
 use everzone_journal::{Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
 use everzone_protocol::link::{Caller, Frame, FromZone, Match, Stage, Standing, ToZone};
-use everzone_world::{Account, EntityId, Name, Plan, Rules, World, ZoneId};
+use everzone_world::{Account, EntityId, Name, Plan, Rules, Watch, World, ZoneId};
 use std::{
     collections::{BTreeMap, VecDeque},
     sync::Arc,
@@ -141,6 +141,11 @@ impl Zone {
         &self.world
     }
 
+    /// Has it say which of the game's hooks is running, and refuse those that are shunned.
+    pub fn set_watch(&mut self, watch: Arc<Watch>) {
+        self.world.set_watch(watch);
+    }
+
     pub fn id(&self) -> ZoneId {
         self.world.plan().zone
     }
@@ -200,6 +205,7 @@ impl Zone {
             }
             (ToZone::Detach { socket }, _) => _ = self.seats.seats.remove(&(link, socket)),
             (ToZone::Input { socket, seq, json }, _) => self.hold_input((link, socket), seq, &json),
+            (ToZone::Pose { socket, data }, _) => self.hold_pose((link, socket), &data),
             (ToZone::Act { socket, id, act }, _) => self.queue_action((link, socket), id, act),
             (ToZone::Ask { id, request }, _) => self.ask((link, id), request),
             (ToZone::Greet(theirs), Caller::Zone(zone)) => {

@@ -79,7 +79,8 @@ async fn send(socket: &mut TcpStream, message: &ClientMessage) -> Result<()> {
 
 async fn play(mut socket: TcpStream, player: u64, received: &Mutex<Received>) -> Result<()> {
     let name = Some(format!("walker-{player}"));
-    send(&mut socket, &ClientMessage::Join { name, token: None, claim: None }).await?;
+    send(&mut socket, &ClientMessage::Join { name, token: None, claim: None, version: None })
+        .await?;
     let mut random = Random::keyed([player]);
     let first = Instant::now() + Duration::from_micros(random.below(50_000));
     let mut ticks = interval_at(first, Duration::from_millis(50));

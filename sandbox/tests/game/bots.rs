@@ -34,7 +34,16 @@ fn a_crowd_of_bots_stays_gathered_and_its_ledgers_match_the_world() {
         let bot = Builder::new(options.seat(index)).around([10.0, 20.0], 4.0);
         let (entity, player) = (stage.join(bot.name()), Name::new(bot.name()));
         stage.give(entity, GOLD, PURSE);
-        let me = Welcome { player, token: "".into(), last_id: 0, entity, tick_hz: 20, size: SIZE };
+        let me = Welcome {
+            player,
+            token: "".into(),
+            last_id: 0,
+            entity,
+            tick_hz: 20,
+            size: SIZE,
+            game: "game".into(),
+            version: 1,
+        };
         (bot, me, Input::default())
     });
 

@@ -2,7 +2,7 @@
 
 use everzone_world::{
     Arena, AssetId, BlockPos, Column, DVec3, EntityId, Fault, Field, Game, Name, Options, Outcome,
-    Random, Setup, Spawn, Unit,
+    Pose, Random, Setup, Spawn, Unit,
 };
 
 /// Counts a player's actions that took effect, in the same unit as each. No client may see it.
@@ -60,6 +60,22 @@ impl<G: Game> Game for Witnessed<G> {
 
     fn arena(&self, options: Options) -> Result<Arena, Fault> {
         self.0.arena(options)
+    }
+
+    fn is_solid(&self, block: Name) -> bool {
+        self.0.is_solid(block)
+    }
+
+    fn allow_action(&self, unit: &mut Unit, player: EntityId, action: &G::Action) -> Outcome {
+        self.0.allow_action(unit, player, action)
+    }
+
+    fn pose(&self, unit: &mut Unit, player: EntityId, pose: &Pose) -> Outcome {
+        self.0.pose(unit, player, pose)
+    }
+
+    fn timer(&self, unit: &mut Unit, event: G::Event) -> Outcome {
+        self.0.timer(unit, event)
     }
 
     fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome {

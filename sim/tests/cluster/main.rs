@@ -1,6 +1,7 @@
 //! Scenarios on virtual time. The cluster checks the promises throughout each of them.
 
 mod aviary;
+mod bazaar;
 mod consequences;
 mod crossings;
 mod entities;

@@ -217,7 +217,8 @@ impl Rehearsal {
                     _ = self.leave(player, Presence::Nowhere)
                 }
                 Wish::EndMatch => self.plumbing.is_ending = true,
-                Wish::LeaveMatch { .. } | Wish::EnterMatch { .. } | Wish::ShowSlice(_) => {}
+                Wish::LeaveMatch { .. } | Wish::EnterMatch { .. } => {}
+                Wish::ShowSlice(_) | Wish::Tell { .. } => {}
             });
         }
     }

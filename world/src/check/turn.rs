@@ -2,8 +2,8 @@
 
 use super::rehearsal::Rehearsal;
 use crate::{
-    Alone, Blame, ChunkPos, Data, Entry, Failure, Fault, Name, Outcome, Rules, StoredChunk, Unit,
-    Wish, World,
+    Alone, Blame, ChunkPos, Data, Entry, Fault, Name, Outcome, Rules, StoredChunk, Unit, Wish,
+    World,
 };
 use std::collections::BTreeMap;
 
@@ -37,9 +37,7 @@ impl Rehearsal {
     pub fn run_all(&mut self, unit: &str, run: impl FnOnce(&mut World)) {
         let outcome = self.turn(unit.into(), |world| {
             run(world);
-            let describe =
-                |Failure { hook, subject, fault, .. }| format!("{hook} of {subject}: {fault}");
-            world.take_failures().into_iter().next().map_or(Ok(()), |it| Err(describe(it).into()))
+            world.take_failures().into_iter().next().map_or(Ok(()), |it| Err(it.to_string().into()))
         });
         self.failures.extend(outcome.err().map(|fault| fault.to_string()));
     }

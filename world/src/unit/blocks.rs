@@ -14,6 +14,7 @@ pub(super) enum Ground<'a> {
 impl Unit<'_> {
     #[inline]
     pub(super) fn ground(&self, at: BlockPos) -> Result<Ground<'_>, Fault> {
+        self.spend();
         let plan = &self.world.plan;
         plan.map.check(at)?;
         if let Some(chunk) = self.world.chunk(at.chunk()) {

@@ -1,9 +1,9 @@
 //! Finds, spawns, moves and despawns entities.
 
 use crate::{
-    ChunkPos, Entity, EntityId, Entry, Fault, Outcome, Position, Presence, Rotation, Spawn,
-    Transform, Unit,
-    limits::{CHUNK_M, MARGIN_M, QUERY_M, UNIT_ENTRIES, WORLD_M},
+    Entity, EntityId, Entry, Fault, Outcome, Pose, Position, Presence, Rotation, Spawn, Transform,
+    Unit,
+    limits::{LIMB_M, UNIT_ENTRIES},
 };
 use glam::DVec3;
 
@@ -11,6 +11,7 @@ impl Unit<'_> {
     /// A live entity, here or just past the border.
     #[inline]
     pub fn entity(&self, id: EntityId) -> Result<&Entity, Fault> {
+        self.spend();
         match self.world.entity(id) {
             Some(entity) => Ok(entity),
             None => self.foreign_entity(id),
@@ -37,41 +38,6 @@ impl Unit<'_> {
     #[inline]
     pub(super) fn own_entity(&self, id: EntityId) -> Result<&Entity, Fault> {
         self.world.held(id).ok_or_else(|| self.not_here(id))
-    }
-
-    /// The live entities within `radius` metres, at most 128, nearest first.
-    pub fn entities_near(&self, centre: DVec3, radius: f64) -> Result<Vec<&Entity>, Fault> {
-        if !(0.0..=QUERY_M).contains(&radius) {
-            return Err(format!("a radius must be from 0 to {QUERY_M} m, not {radius}").into());
-        }
-        Position::from_metres(centre)?;
-        let bound = DVec3::splat(WORLD_M.into());
-        let corner = |by: f64| {
-            Position::from_metres((centre + by).clamp(-bound, bound)).map(Position::chunk)
-        };
-        let cells = corner(-radius)?.through(corner(radius)?);
-        if self.follows_target && self.consulted.get().is_none() {
-            // The copy of a neighbour may lack what it has just put within the radius.
-            let (plan, reach) = (&self.world.plan, radius + f64::from(MARGIN_M));
-            let is_neighbour = |zone| zone != plan.zone && self.beyond.is_open(zone, None);
-            let middle = |cell: ChunkPos| cell.block(0).offset([CHUNK_M / 2, 0, CHUNK_M / 2]);
-            let near = corner(-reach)?.through(corner(reach)?);
-            let nearest = near
-                .filter(|&cell| plan.map.has_chunk(cell) && is_neighbour(plan.map.owner(cell)))
-                .min_by_key(|&cell| middle(cell).centre().distance_squared(centre) as u64);
-            self.consulted.set(nearest.map(|cell| plan.map.owner(cell)));
-        }
-        let mut found = Vec::new();
-        for cell in cells.filter(|&cell| self.world.plan.map.has_chunk(cell)) {
-            let foreign = self.beyond.in_cell(cell).map_err(|fault| self.interrupt(fault))?;
-            // The copy of a neighbour may still show what has since crossed to here.
-            let foreign = foreign.into_iter().filter(|it| self.world.held(it.id).is_none());
-            let all = self.world.in_cell(cell).map(|(_, entity)| entity).chain(foreign);
-            let measured = all.map(|entity| (entity.position().distance_squared(centre), entity));
-            found.extend(measured.filter(|(squared, _)| *squared <= radius * radius));
-        }
-        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.id.cmp(&b.1.id)));
-        Ok(found.into_iter().map(|(_, entity)| entity).collect())
     }
 
     /// Adds an entity, anywhere in the world. A full zone refuses it.
@@ -146,6 +112,7 @@ impl Unit<'_> {
     /// For a player or an active entity this is motion, of which a crash may lose a second.
     #[inline]
     pub fn move_to(&mut self, id: EntityId, position: DVec3, rotation: Rotation) -> Outcome {
+        self.spend();
         let after = Transform::checked(position, rotation)?;
         // The hottest setter. Nearly every move is motion within one cell, which needs no `write`.
         if self.world.plan.map.has_block(after.position.block())
@@ -181,6 +148,29 @@ impl Unit<'_> {
         }
         let before = entity.transform;
         self.write(Entry::Move { id, before, after: Transform { position, ..before }, edit: true })
+    }
+
+    /// Sets all the bones of a humanoid. It refuses a bone further than 4 m along any axis.
+    pub fn set_pose(&mut self, id: EntityId, pose: &Pose) -> Outcome {
+        let entity = self.own_entity(id)?;
+        if entity.bones == 0 || !entity.is_mobile() || self.world.entity(id).is_none() {
+            return Err(format!("entity {id} has no bones that can move").into());
+        }
+        let reach = (LIMB_M * Position::PER_METRE) as u32;
+        if pose.0.iter().flat_map(|bone| bone.position.0).any(|axis| axis.unsigned_abs() > reach) {
+            return Err(format!("a bone may be at most {LIMB_M} m from its entity").into());
+        }
+        self.check_budget()?;
+        let entity = self.world.store.any_mut(id);
+        for (bone, after) in (0..).zip(pose.0) {
+            let after = Transform { rotation: after.rotation.wrapped(), ..after };
+            let before = entity.bone(bone);
+            if before != after {
+                entity.set_bone(bone, after);
+                self.world.log.push(Entry::Pose { id, bone, before, after });
+            }
+        }
+        Ok(())
     }
 
     /// Sets a bone's transform, relative to its entity. This is motion.

@@ -70,6 +70,18 @@ impl Unit<'_> {
         self.move_items(Some(from.into()), Some(to.into()), item, count)
     }
 
+    /// Has each side give the other its items: all of them, or if the unit fails, none. In an action
+    /// the two may be on either side of a border. Whether both agree is for the game to check.
+    pub fn trade<H: Into<Holder>>(&mut self, sides: [(H, &[(Name, u64)]); 2]) -> Outcome {
+        let [(a, from_a), (b, from_b)] = sides.map(|(holder, items)| (holder.into(), items));
+        let gifts = from_a.iter().map(|it| (a, b, it)).chain(from_b.iter().map(|it| (b, a, it)));
+        for (from, to, &(item, count)) in gifts {
+            // Half a trade must not stand, even if the game passes over the error.
+            self.transfer(from, to, item, count).map_err(|fault| self.interrupt(fault))?;
+        }
+        Ok(())
+    }
+
     fn move_items(
         &mut self,
         from: Option<Holder>,

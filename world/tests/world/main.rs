@@ -12,5 +12,6 @@ mod pauses;
 mod replay_check;
 mod setters;
 mod slices;
+mod space;
 mod strategies;
 mod units;

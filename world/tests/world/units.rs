@@ -27,7 +27,7 @@ fn leaves_no_trace(attempt: impl Fn(&mut Sim, &Script) -> Option<Fault>) {
 
 fn reported(sim: &mut Sim, subject: Holder) -> Option<Fault> {
     let mut failures = sim.world.take_failures().into_iter();
-    failures.find(|failure| failure.subject == subject).map(|failure| failure.fault)
+    failures.find(|failure| failure.subject == Some(subject)).map(|failure| failure.fault)
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn an_entity_that_keeps_failing_is_quarantined_while_the_others_play_on() {
     let (bad, _) = (sim.spawn(scripted(Op::Panic)), sim.spawn(scripted(Op::Emit)));
     sim.play(&vec![Step::Tick; usize::from(STRIKES) + 3]);
     let failures = sim.world.take_failures();
-    assert!(failures.iter().all(|it| (it.hook, it.subject) == ("update", bad.into())));
+    assert!(failures.iter().all(|it| (it.hook, it.subject) == ("update", Some(bad.into()))));
     assert!(failures.iter().map(|it| it.quarantined).eq((1..=STRIKES).map(|n| n == STRIKES)));
     assert!(sim.world.quarantined().eq([bad]));
     assert_eq!(sim.world.slices()[&Score::ID].json(), STRIKES + 3);

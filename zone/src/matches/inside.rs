@@ -69,7 +69,7 @@ impl Zone {
                 });
             }
             Err(fault) => {
-                self.world.report("avatar", player.into(), Err(fault));
+                self.world.report("avatar", Some(player.into()), Err(fault));
                 self.send_parcel(player, Parcel::Return(None));
             }
         }
