@@ -6,7 +6,11 @@ use crate::{
     outgoing::{Outgoing, Relayed},
     session::Session,
 };
-use everzone_protocol::{Piece, link::Frame, play::ServerMessage};
+use everzone_protocol::{
+    Piece,
+    link::{Frame, Notice},
+    play::ServerMessage,
+};
 use everzone_world::{ChunkPos, ZoneId};
 use slab::Slab;
 
@@ -82,19 +86,23 @@ impl Gateway {
                 seats.iter().for_each(|&seat| listed(sessions, list, seat).relay(message));
             }
         });
-        for notice in &frame.notices {
-            let seated =
-                self.sessions.iter().filter(|(_, it)| it.is_seated && it.zone() == Some(zone));
-            let (seats, notice) =
-                (Vec::from_iter(seated.map(|(seat, _)| seat)), &mut Relayed::new(notice));
-            seats.into_iter().for_each(|seat| self.out(seat).relay(notice));
-        }
+        frame.notices.iter().for_each(|notice| self.relay_notice(zone, notice));
         for (socket, news) in frame.players {
             self.hear_about(zone, socket, news);
         }
         if self.zones.iter().all(|link| link.reported || !link.up || link.watchers.is_empty()) {
             self.flush();
         }
+    }
+
+    fn relay_notice(&mut self, zone: ZoneId, notice: &Notice) {
+        let hears = |session: &Session| match notice.is_worldwide {
+            true => session.view.is_some() && session.arena.is_none(),
+            false => session.is_seated && session.zone() == Some(zone),
+        };
+        let seats = self.sessions.iter().filter(|(_, it)| hears(it)).map(|(seat, _)| seat);
+        let (seats, message) = (Vec::from_iter(seats), &mut Relayed::new(&notice.message));
+        seats.into_iter().for_each(|seat| self.out(seat).relay(message));
     }
 
     /// Whether a [`flush`](Self::flush) is owed, should the tick's other zones not report.

@@ -131,8 +131,6 @@ pub enum Letter {
         player: EntityId,
         parcel: Parcel,
     },
-    /// A CBOR message for every player there.
-    Notice(Bytes),
     /// A maker's first letter to its match.
     Host(Option<Account>),
     /// To a match, by way of its maker.
@@ -257,8 +255,15 @@ pub struct Frame {
     /// Cells that were asked for, each as the CBOR messages that replace it.
     pub wholes: Vec<(ChunkPos, Vec<Bytes>)>,
     pub players: Vec<(SocketId, PlayerNews)>,
-    /// CBOR messages for every player whom the zone has seated.
-    pub notices: Vec<Bytes>,
+    pub notices: Vec<Notice>,
+}
+
+/// A CBOR message for every player whom the zone has seated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub message: Bytes,
+    /// It is for all the other players of the open world too.
+    pub is_worldwide: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

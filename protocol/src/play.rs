@@ -192,8 +192,6 @@ pub struct Welcome {
     /// Metres along the world's side.
     pub size: u32,
     /// The game's name and version.
-    #[serde(default)]
     pub game: String,
-    #[serde(default)]
     pub version: u32,
 }

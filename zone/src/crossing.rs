@@ -147,7 +147,6 @@ impl Zone {
                 self.take_in(Arrival::Task { delay, task, blame })
             }
             Letter::ForPlayer { player, parcel } => self.admit_parcel(from, player, parcel),
-            Letter::Notice(message) => self.notices.push(message),
             Letter::Host(host) => self.set_host(host),
             Letter::Enter { id, player, avatar, luggage } => {
                 self.admit_entrant(id, player, avatar, luggage)

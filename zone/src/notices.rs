@@ -3,7 +3,7 @@
 use crate::Zone;
 use bytes::Bytes;
 use everzone_protocol::{
-    link::{Letter, Parcel, PlayerNews},
+    link::{Letter, Notice, Parcel, PlayerNews},
     play::{Encoding, ServerMessage},
     view::Value,
 };
@@ -16,26 +16,19 @@ fn cbor(message: &ServerMessage) -> Bytes {
 impl Zone {
     /// Goes with the next frames.
     pub(crate) fn notify(&mut self, message: &ServerMessage) {
-        self.notices.push(cbor(message));
+        self.notices.push(Notice { message: cbor(message), is_worldwide: false });
     }
 
-    /// Messages go by mail so as to follow the edits that they tell of. None waits for a zone that
-    /// is down, by when it would be stale.
     pub(crate) fn tell(&mut self, to: To, name: Name, data: Data) {
         let message = cbor(&ServerMessage::Message { name, data: Value(data) });
+        let is_worldwide = to == To::Everyone && !self.id().is_match();
         match to {
-            To::Player(player) => return self.tell_player(player, message),
-            To::Everyone => {
-                let open: Vec<_> =
-                    self.world.plan().map.zones().filter(|&zone| self.mail.is_open(zone)).collect();
-                open.into_iter()
-                    .for_each(|zone| self.mail.post(zone, Letter::Notice(message.clone())));
-            }
-            To::Zone => {}
+            To::Player(player) => self.tell_player(player, message),
+            To::Zone | To::Everyone => self.notices.push(Notice { message, is_worldwide }),
         }
-        self.notices.push(message);
     }
 
+    /// It follows the player by mail, but does not wait for a zone that is down.
     pub(crate) fn tell_player(&mut self, player: EntityId, message: Bytes) {
         let next = self.next_hop(player).filter(|&zone| self.mail.is_open(zone));
         match (self.find_held(player), next) {
@@ -61,7 +54,7 @@ impl Zone {
     }
 
     /// Reads the sealed tick, and tells those who were seated in it how things stand.
-    pub(crate) fn take_notices(&mut self) -> Vec<Bytes> {
+    pub(crate) fn take_notices(&mut self) -> Vec<Notice> {
         let changed = self.world.log().notable().filter_map(|(_, _, entry)| match entry {
             Entry::Slice { id, .. } if self.public_slices.contains_key(id) => Some(*id),
             _ => None,

@@ -16,9 +16,8 @@ use crate::{
     strip::Strip,
     undo::Undos,
 };
-use bytes::Bytes;
 use everzone_journal::{Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
-use everzone_protocol::link::{Caller, Frame, FromZone, Match, Stage, Standing, ToZone};
+use everzone_protocol::link::{Caller, Frame, FromZone, Match, Notice, Stage, Standing, ToZone};
 use everzone_world::{Account, EntityId, Name, Plan, Rules, Watch, World, ZoneId};
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -67,7 +66,7 @@ pub struct Zone {
     /// Entities that were born elsewhere and despawned behind a wall.
     pub(crate) farewells: Tracked<EntityId, ()>,
     pub(crate) public_slices: Tracked<Name, ()>,
-    pub(crate) notices: Vec<Bytes>,
+    pub(crate) notices: Vec<Notice>,
     /// Those that it has made; or, in a match, itself.
     pub(crate) matches: Tracked<ZoneId, Match>,
     pub(crate) matches_changed: bool,

@@ -48,7 +48,7 @@ fn every_server_message_round_trips() {
     });
     assert_round_trips::<ServerMessage>(&json!([
         {"type": "welcome", "player": "ada", "token": "abc", "last_id": 0,
-            "entity": id, "tick_hz": 20, "size": 1024},
+            "entity": id, "tick_hz": 20, "size": 1024, "game": "sandbox", "version": 1},
         {"type": "ack", "id": 1, "tick": 812},
         {"type": "refused", "id": 1, "reason": "why"},
         {"type": "error", "reason": "why"},

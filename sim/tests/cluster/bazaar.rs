@@ -134,6 +134,7 @@ fn a_message_reaches_just_those_it_is_for_and_none_comes_of_a_failed_unit() {
 #[test]
 fn a_player_who_is_crossing_borders_misses_no_message() {
     let (mut cluster, [ada, _, cyd, _]) = bazaar();
+    cluster.teleport(ada, [48.5, 1.0, 20.5]);
     for number in 0..120 {
         cluster.input(ada, [if number / 15 % 2 == 0 { 40.0 } else { -40.0 }, 0.0]);
         let to = [To::Player(cluster.id_of(ada)), To::Everyone][number as usize % 2];
@@ -144,8 +145,7 @@ fn a_player_who_is_crossing_borders_misses_no_message() {
     let mut numbers = heard(&cluster, ada);
     numbers.sort();
     assert!(cluster.avatar(ada).crossings > 6);
-    let direct = numbers.iter().copied().filter(|it| it % 2 == 0);
-    assert!(direct.eq((0..120).step_by(2)), "{numbers:?}");
+    assert_eq!(numbers, Vec::from_iter(0..120));
 }
 
 #[test]
