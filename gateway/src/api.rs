@@ -3,6 +3,7 @@
 mod assets;
 mod history;
 mod matches;
+mod pages;
 mod problem;
 mod recordings;
 mod world;
@@ -119,6 +120,7 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
         )
         .service(api)
         .service(get("/", web::to(index)))
+        .service(pages::routes())
         .service(get("/healthz", web::to(async || "ok\n")))
         .service(get("/readyz", web::to(zones::ready)))
         .service(get("/assets/{hash}", web::to(assets::download)))

@@ -5,4 +5,5 @@ mod messages;
 mod motion;
 mod replica;
 mod transport;
+mod vectors;
 mod watchers;
