@@ -2,14 +2,17 @@
 
 mod edits;
 mod herd;
+mod history;
 mod journal;
 mod players;
 mod recover;
 mod replication;
 mod report;
 mod rig;
+mod rows;
 mod seek;
 mod server;
+mod undo;
 mod walk;
 
 use anyhow::Result;
@@ -23,6 +26,8 @@ enum Benchmark {
     Players,
     Journal,
     Recover,
+    Undo,
+    History,
     Seek,
     #[value(hide = true)]
     BareSockets,
@@ -44,7 +49,7 @@ fn main() -> Result<()> {
     use Benchmark::*;
     let Args { mut benchmarks, scale, alone } = Args::parse();
     if benchmarks.is_empty() {
-        benchmarks = vec![Crowd, Sparse, Players, Journal, Recover, Seek];
+        benchmarks = vec![Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History];
     }
     rlimit::increase_nofile_limit(1 << 20)?;
     let scaled = |size: u64| (size as f64 * scale).round() as u64;
@@ -55,6 +60,8 @@ fn main() -> Result<()> {
         Journal => journal::run(scaled(1000)),
         Recover => recover::run(scaled(10_000_000)),
         Seek => seek::run(scaled(1800)),
+        Undo => undo::run(scaled(2_000_000)),
+        History => history::run(scaled(15_000_000)),
         BareSockets => players::serve_bare(),
     })
 }
