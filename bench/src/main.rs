@@ -40,7 +40,7 @@ struct Args {
     /// Multiplies the size of the work, to show how cost grows with it
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
-    /// Leaves out bevy_replicon, as for profiling
+    /// Leaves out bevy_replicon and the baseline of undo, as for profiling
     #[arg(long)]
     alone: bool,
 }
@@ -60,7 +60,7 @@ fn main() -> Result<()> {
         Journal => journal::run(scaled(1000)),
         Recover => recover::run(scaled(10_000_000)),
         Seek => seek::run(scaled(1800)),
-        Undo => undo::run(scaled(2_000_000)),
+        Undo => undo::run(scaled(2_000_000), alone),
         History => history::run(scaled(15_000_000)),
         BareSockets => players::serve_bare(),
     })

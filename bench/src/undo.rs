@@ -15,20 +15,22 @@ use std::time::Instant;
 
 const ROUNDS: usize = 3;
 /// As many as Everzone mends in a tick.
-const ROWS_PER_COMMIT: u64 = 40_000;
+const ROWS_PER_COMMIT: u64 = 45_000;
 
-pub fn run(edits: u64) -> Result<()> {
+pub fn run(edits: u64, alone: bool) -> Result<()> {
     let (mut ours, mut theirs, mut ticks) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        theirs.push(baseline(edits)?);
+        theirs.extend((!alone).then(|| baseline(edits)).transpose()?);
         let (seconds, ticks_ms) = measure(edits)?;
         ours.push(seconds);
         ticks.extend(ticks_ms);
     }
-    let (ours, theirs) = (median(ours), median(theirs));
-    figure("undo", "indexed rows, seconds", theirs);
+    let ours = median(ours);
     figure("undo", "Everzone, seconds", ours);
-    verdict("undo", "times faster", theirs / ours, Target::AtLeast(5.0));
+    if let Some(theirs) = (!alone).then(|| median(theirs)) {
+        figure("undo", "indexed rows, seconds", theirs);
+        verdict("undo", "times faster", theirs / ours, Target::AtLeast(5.0));
+    }
     let (slowest, half) = (ticks.iter().copied().fold(0.0, f64::max), TICK.as_secs_f64() * 500.0);
     figure("undo", "median tick meanwhile, ms", median(ticks));
     verdict("undo", "slowest tick of all rounds, ms", slowest, Target::AtMost(half));

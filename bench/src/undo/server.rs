@@ -68,7 +68,7 @@ impl Server {
         server.zone.caller_linked(LINK, Caller::Gateway);
         server.gateway.zone_linked(ZONE);
         for bot in 0..BOTS {
-            server.gateway.opened(SocketId(bot), Encoding::Json);
+            server.gateway.opened(SocketId(bot), Encoding::Cbor);
             server.say(bot, json!({"type": "join", "name": bot.to_string()}));
         }
         (0..WARM_TICKS).try_for_each(|_| server.tick())?;
@@ -77,7 +77,7 @@ impl Server {
     }
 
     fn say(&mut self, bot: u64, message: Value) {
-        self.gateway.hear_socket(SocketId(bot), Encoding::Json, message.to_string().as_bytes());
+        self.gateway.hear_socket(SocketId(bot), Encoding::Cbor, &Encoding::Cbor.encode(&message));
     }
 
     /// Each bot turns, and places a block overhead, about once a second.

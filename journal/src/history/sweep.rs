@@ -144,7 +144,7 @@ impl Reader for Plan {
     fn finish(&mut self, history: &History, db: &Connection) -> Result<Finding> {
         let mut plans = Vec::new();
         for (mut plan, mut writes) in std::mem::take(&mut self.chunks) {
-            writes.sort_by_key(|write| write.at.index());
+            writes.sort_by_cached_key(|write| write.at.index());
             for writes in writes.chunk_by(|a, b| a.at == b.at) {
                 let container = || chunks::block_entity(db, writes[0].at);
                 match resolve(writes, &self.dictionaries, container)? {

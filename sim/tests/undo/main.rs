@@ -10,3 +10,4 @@ mod items;
 mod jobs;
 mod lookups;
 mod model;
+mod rewinds;

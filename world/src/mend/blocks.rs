@@ -23,8 +23,14 @@ pub enum Mended {
 }
 
 impl World {
-    /// Carries out a mend in a loaded chunk, or without `blame` only says how it would go.
-    pub fn mend(&mut self, mend: &Mend, blame: Option<&Blame>) -> Mended {
+    /// Carries out mends in loaded chunks as one span, or without `blame` only says how they would go.
+    pub fn mend(&mut self, mends: &[Mend], blame: Option<&Blame>) -> Vec<Mended> {
+        let outcomes = mends.iter().map(|mend| self.mend_block(mend, blame.is_none())).collect();
+        blame.inspect(|blame| self.log.close(blame));
+        outcomes
+    }
+
+    pub(super) fn mend_block(&mut self, mend: &Mend, dry_run: bool) -> Mended {
         let Mend { at, block, ref container } = *mend;
         let chunk = self.chunk(at.chunk()).expect("a chunk is loaded before it is mended");
         let before = chunk.blocks.get(at.index());
@@ -39,7 +45,9 @@ impl World {
         }
         let changed =
             (!stays && (held.is_some() || container.is_some())).then(|| container.is_some());
-        let Some(blame) = blame else { return Mended::Done(changed) };
+        if dry_run {
+            return Mended::Done(changed);
+        }
 
         let natural = chunk.blocks.natural(at.index());
         match (held.cloned(), container) {
@@ -56,7 +64,6 @@ impl World {
         if let Some(contents) = container.clone().filter(|_| !stays) {
             self.write(Entry::BlockEntity { at, contents, added: true });
         }
-        self.log.close(blame);
         Mended::Done(changed)
     }
 

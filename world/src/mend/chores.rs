@@ -115,7 +115,7 @@ impl World {
             Chore::Revive(entity) => self.revive(entity),
             Chore::Set(id, change) => self.set(id, change),
             Chore::Clear(mend) => {
-                matches!(self.mend(&mend, Some(blame)), Mended::Done(_)).then_some(Deed::Cleared)
+                matches!(self.mend_block(&mend, false), Mended::Done(_)).then_some(Deed::Cleared)
             }
         };
         self.log.close(blame);

@@ -20,8 +20,11 @@ pub const LOOSE_EDITS: u64 = 250_000;
 pub const ORIGIN_RUNS: usize = 1_000_000;
 /// Blocks that a job puts right each second in one zone, and chunks that it has loaded.
 /// Both are shared evenly among the second's ticks.
-pub const MENDS_PER_S: u64 = 800_000;
+pub const MENDS_PER_S: u64 = 900_000;
 pub const LOADS_PER_S: u64 = 2000;
+/// A sweep takes this many ticks to reach that rate, because the memory that a tick needs for it
+/// costs several times as much when it is first touched.
+pub const RAMP_TICKS: u64 = 8;
 /// A sweep pauses while this many batches wait for the disk, so that acks do not queue behind it.
 pub const SWEEP_BACKLOG: usize = 2;
 /// Edits and chunks that are planned in one read of history.

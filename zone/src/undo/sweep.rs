@@ -4,7 +4,7 @@
 //! mended in one tick, and the cursor moves past it in the same commit.
 
 use super::{
-    limits::{LOADS_PER_S, MENDS_PER_S, PLAN_CHUNKS, PLAN_EDITS, SWEEP_BACKLOG},
+    limits::{LOADS_PER_S, MENDS_PER_S, PLAN_CHUNKS, PLAN_EDITS, RAMP_TICKS, SWEEP_BACKLOG},
     part::Activity,
 };
 use crate::Zone;
@@ -26,12 +26,14 @@ pub(super) struct Sweep {
     total: Option<u64>,
     /// Each takes account of edits up to a tick.
     planned: VecDeque<(ChunkPlan, Tick)>,
+    /// Ticks in which it has had plans, up to [`RAMP_TICKS`].
+    ramp: u64,
 }
 
 impl Sweep {
     pub fn new(marks: Arc<Marks>) -> Self {
         let (located, total, planned) = Default::default();
-        Self { marks, is_reading: true, located, total, planned }
+        Self { marks, is_reading: true, located, total, planned, ramp: 0 }
     }
 
     /// The next read of history, unless it is far enough ahead.
@@ -90,8 +92,10 @@ impl Zone {
 
         let (mut tally, mut claims) = Default::default();
         let mut cursor = before.unwrap_or(0);
-        let mut budget =
-            if self.gate.backlog() < SWEEP_BACKLOG { MENDS_PER_S / self.hz() } else { 0 };
+        sweep.ramp =
+            if sweep.planned.is_empty() { sweep.ramp } else { RAMP_TICKS.min(sweep.ramp + 1) };
+        let share = if self.gate.backlog() < SWEEP_BACKLOG { sweep.ramp } else { 0 };
+        let mut budget = MENDS_PER_S / self.hz() * share / RAMP_TICKS;
         while let Some((plan, tick)) = sweep.planned.pop_front_if(|(plan, _)| {
             budget > 0 && plan.chunk().is_none_or(|at| self.world.chunk(at).is_some())
         }) {
@@ -140,17 +144,21 @@ impl Zone {
         tally.add(plan.tally);
         claims.add(plan.claims);
         let blame = Some(&stamp.blame).filter(|_| !stamp.dry_run);
-        for mend in plan.mends {
+        let mut mends = plan.mends;
+        mends.retain(|mend| {
             let by = self.scribe.overwrites.as_ref().and_then(|it| it.after(planned, mend.at));
-            match by.map_or_else(|| self.world.mend(&mend, blame), |_| Mended::Refused) {
+            by.inspect(|_| tally.skip(Conflict { subject: mend.at.into(), by })).is_none()
+        });
+        for (outcome, mend) in self.world.mend(&mends, blame).into_iter().zip(mends) {
+            match outcome {
                 Mended::Done(container) => {
                     tally.applied += 1;
-                    claims
-                        .containers
-                        .extend(container.filter(|_| stamp.dry_run).map(|it| (mend.at, it)));
+                    if let (Some(is_there), true) = (container, stamp.dry_run) {
+                        claims.containers.insert(mend.at, is_there);
+                    }
                 }
                 Mended::Occupied => claims.occupied.push(mend),
-                Mended::Refused => tally.skip(Conflict { subject: mend.at.into(), by }),
+                Mended::Refused => tally.skip(Conflict { subject: mend.at.into(), by: None }),
             }
         }
     }
