@@ -72,7 +72,7 @@ pub(crate) struct Order {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Options")]
+#[command(next_help_heading = "Job options")]
 pub(crate) struct Manner {
     /// Shows what would happen, and changes nothing
     #[arg(long)]

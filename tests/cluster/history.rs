@@ -128,6 +128,8 @@ fn whatever_is_unknown_impossible_or_ambiguous_is_refused_by_name() {
         ("POST /api/undos", r#"{"filter": {"player": null}}"#, 400, "player is null"),
         ("POST /api/undos", r#"{"filter": {"all": true}, "dryrun": true}"#, 400, "dryrun"),
         ("POST /api/undos", r#"{"filter": {"cause": "undo"}}"#, 422, "redo reverses a job"),
+        ("POST /api/undos", r#"{"filter": {"cause": "fier"}}"#, 422, "the cause fier"),
+        ("POST /api/purges", r#"{"filter": {"block": "tmt"}}"#, 422, "the block tmt"),
         ("GET /api/undos/seven", "", 404, "no job seven"),
         ("POST /api/undos/17592186144416/redo", "", 404, "no job 17592186144416"),
     ] {

@@ -11,3 +11,4 @@ mod jobs;
 mod lookups;
 mod model;
 mod rewinds;
+mod seeds;

@@ -1,6 +1,6 @@
 //! Starts, shows and cancels undos, redos and purges.
 
-use super::{GLANCE, Problem, check_names, json, now_ms};
+use super::{GLANCE, Problem, check_names, json, lookup::check_words, now_ms};
 use crate::{Unreachable, api::OPERATOR, cluster::Cluster, limits::ANSWER_WAIT};
 use actix_web::web::{Bytes, Data, Json, Path};
 use everzone_protocol::{
@@ -98,11 +98,13 @@ pub(super) async fn undo(cluster: Data<Cluster>, Json(order): Json<Order>) -> An
         let detail = format!("edits with the cause {cause} cannot be undone; redo reverses a job");
         return Err(Problem::refused(detail));
     }
+    check_words(&cluster, &filter).await?;
     start(&cluster, choose_keeper(&cluster).await, Work::Undo(filter), order.dry_run).await
 }
 
 pub(super) async fn purge(cluster: Data<Cluster>, Json(order): Json<Order>) -> Answer {
     let filter = read_filter(&cluster, order.filter).await?;
+    check_words(&cluster, &filter).await?;
     start(&cluster, choose_keeper(&cluster).await, Work::Purge(filter), order.dry_run).await
 }
 

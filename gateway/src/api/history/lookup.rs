@@ -40,13 +40,34 @@ async fn gather(
     (pages, missing)
 }
 
+/// Each zone's empty page, if every zone says that no edit matches.
+async fn nowhere(cluster: &Cluster, filter: Filter) -> Option<Vec<(ZoneId, Page)>> {
+    let (pages, missing) = gather(cluster, &Cursor::new(filter, 0, cluster.map.count()), 0).await;
+    (missing.is_empty() && pages.iter().all(|(_, page)| page.rows.is_empty())).then_some(pages)
+}
+
 /// An item is known if the game would mint it, or history has seen it.
 pub(super) async fn check_item(cluster: &Cluster, item: Name) -> Result<(), Problem> {
-    let filter = Filter { item: Some(item), ..Filter::default() };
-    let (pages, missing) = gather(cluster, &Cursor::new(filter, 0, cluster.map.count()), 0).await;
-    let is_unseen = missing.is_empty() && pages.iter().all(|(_, page)| page.rows.is_empty());
-    let doubt = pages.into_iter().find_map(|(_, page)| page.doubt).filter(|_| is_unseen);
+    let pages = nowhere(cluster, Filter { item: Some(item), ..Filter::default() }).await;
+    let doubt = pages.into_iter().flatten().find_map(|(_, page)| page.doubt);
     doubt.map_or(Ok(()), |doubt| Err(Problem::bad_request(doubt)))
+}
+
+/// A game does not list its causes and blocks. A job for one that history has never seen could
+/// do nothing, so it is refused rather than called done.
+pub(super) async fn check_words(cluster: &Cluster, filter: &Filter) -> Result<(), Problem> {
+    let (&Filter { cause, block, .. }, all) = (filter, Filter::default);
+    let words =
+        [("cause", cause, Filter { cause, ..all() }), ("block", block, Filter { block, ..all() })];
+    for (key, word, alone) in words {
+        if let Some(word) = word
+            && let Some(pages) = nowhere(cluster, alone).await
+            && pages.iter().all(|(_, page)| page.horizon_ms.is_none())
+        {
+            return Err(Problem::refused(format!("no edit has ever had the {key} {word}")));
+        }
+    }
+    Ok(())
 }
 
 /// The avatars of the players who moved items, so that their inventories can be shown by name.
