@@ -58,7 +58,9 @@ pub enum Work {
 }
 
 /// The stages of a job, in order. It skips those in which it has nothing to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     /// Jobs run one at a time, so that every zone sees them in one order.

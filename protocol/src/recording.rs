@@ -42,7 +42,7 @@ pub enum Command {
     Crash,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct RecordingStatus {
     pub id: RecordingId,
     pub zone: ZoneId,

@@ -132,9 +132,9 @@ pub enum Reply {
     Matches(BTreeMap<ZoneId, Match>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Status {
-    /// `running`, or `backlogged` while the journal is too far behind to take more.
+    /// `running`; `backlogged` while the journal is too far behind to take more; or `down`.
     pub state: String,
     pub tick: Tick,
     /// Starts that followed anything but a clean stop.

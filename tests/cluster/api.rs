@@ -2,6 +2,7 @@
 
 use crate::harness::{PATIENCE, Port, TOKEN, assert_says, wait_for};
 use serde_json::{Value, json};
+use std::{env, fs::File, io::Write};
 use ureq::{
     Agent,
     http::{HeaderMap, Request},
@@ -19,6 +20,18 @@ pub struct Response {
 }
 
 impl Response {
+    /// For `tests/answers.py`, which holds every answer against the OpenAPI document.
+    fn note(&self, route: &str, sent: &[u8]) {
+        let Some(file) = env::var_os("EVERZONE_TEST_ANSWERS") else { return };
+        let [sent, answer] = [sent, &self.body].map(|it| serde_json::from_slice::<Value>(it).ok());
+        let media = self.headers.get("content-type").map_or("", |it| it.to_str().unwrap());
+        let line = json!({
+            "route": route, "sent": sent, "status": self.status, "media": media, "answer": answer,
+        });
+        let mut file = File::options().create(true).append(true).open(file).unwrap();
+        file.write_all(format!("{line}\n").as_bytes()).unwrap();
+    }
+
     #[track_caller]
     pub fn ok(self) -> Value {
         assert_eq!(self.status, 200, "{}", String::from_utf8_lossy(&self.body));
@@ -55,9 +68,12 @@ impl Api {
         }
         let config = Agent::config_builder().proxy(None).http_status_as_error(false);
         let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
-        let (head, body) = agent.run(request.body(body)?)?.into_parts();
-        let body = body.into_with_config().read_to_vec()?;
-        Ok(Response { status: head.status.as_u16(), headers: head.headers, body })
+        let (head, answer) = agent.run(request.body(body)?)?.into_parts();
+        let answer = answer.into_with_config().read_to_vec()?;
+        let response =
+            Response { status: head.status.as_u16(), headers: head.headers, body: answer };
+        response.note(route, body);
+        Ok(response)
     }
 
     /// `route` is a method and a path.

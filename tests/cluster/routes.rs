@@ -6,27 +6,25 @@ use crate::{
 };
 use serde_json::json;
 
-const GUARDED: [&str; 14] = [
-    "GET /api/zones",
-    "GET /api/zones/0/digest",
-    "GET /api/zones/0/slices",
-    "POST /api/zones/0/crash",
-    "GET /api/locate?x=1&z=1",
-    "GET /api/blocks?x=1&y=1&z=1",
-    "GET /api/entities/1",
-    "GET /api/players/ada",
-    "POST /api/players/ada/teleport",
-    "POST /api/players/ada/give",
-    "GET /api/items",
-    "POST /api/assets",
-    "POST /api/instances",
-    "GET /api/nothing",
-];
-
 #[test]
 fn every_api_route_needs_the_token() {
     let cluster = Cluster::up("");
-    for route in GUARDED {
+    let document = cluster.with_token(None).get("/openapi.json");
+    let mut guarded = vec!["GET /api/nothing".to_owned()];
+    for (path, operations) in document["paths"].as_object().unwrap() {
+        for (method, operation) in operations.as_object().unwrap() {
+            match operation["security"] == json!([]) {
+                true => assert!(!path.starts_with("/api"), "{path} is open"),
+                false => {
+                    let path = path.split('/').map(|it| if it.starts_with('{') { "0" } else { it });
+                    let path = Vec::from_iter(path).join("/");
+                    guarded.push(format!("{} {path}", method.to_uppercase()));
+                }
+            }
+        }
+    }
+    assert!(guarded.contains(&"POST /api/zones/0/crash".into()), "{guarded:?}");
+    for route in &guarded {
         let response = cluster.with_token(None).call(route, "");
         response.is_problem(401, "Authorization: Bearer");
         assert_eq!(response.headers["www-authenticate"], "Bearer");

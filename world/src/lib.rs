@@ -34,6 +34,7 @@ mod random;
 mod replay;
 mod rules;
 mod run;
+mod schema;
 mod slice;
 mod space;
 mod statics;

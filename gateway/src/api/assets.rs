@@ -1,6 +1,8 @@
 //! Routes that store, serve and instance assets.
 
-use super::{OPERATOR, Problem, world::position};
+use super::{
+    Admin, Answer, OPERATOR, Open, Problem, Route, get, post, text::Hash, world::position,
+};
 use crate::{
     cluster::Cluster,
     limits::{ASSET_CACHE_BYTES, ASSET_TRANSFERS},
@@ -15,15 +17,29 @@ use everzone_protocol::{
     limits::ASSET_BYTES,
     request::{Reply, Request},
 };
-use everzone_world::AssetId;
+use everzone_world::{AssetId, EntityId, ZoneId};
 use lru::LruCache;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::sync::Mutex;
 use tokio::sync::Semaphore;
 
 /// What the cache is charged for an entry besides its bytes.
 const ENTRY_BYTES: usize = 128;
+
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        post(Admin, "/api/assets", upload, "Upload an asset")
+            .about("It is named by its hash, so an upload is safe to repeat.")
+            .takes_bytes("The asset's raw bytes, up to 64 MiB"),
+        get(Open, "/assets/{hash}", download, "Download an asset")
+            .about("An attachment, which any origin may fetch and cache for a year.")
+            .gives(200, Some("application/octet-stream"), "The asset's bytes"),
+        post(Admin, "/api/instances", instance, "Place an asset")
+            .about("Makes an entity of the kind `instance`.")
+            .fails(404, "No such asset has been uploaded"),
+    ]
+}
 
 pub(crate) struct Assets {
     /// With the bytes that it holds.
@@ -77,11 +93,12 @@ async fn ask_keeper(cluster: &Cluster, id: AssetId, request: Request) -> Result<
     }
 }
 
-pub async fn upload(
-    cluster: Data<Cluster>,
-    assets: Data<Assets>,
-    body: Payload,
-) -> Result<Json<Value>, Problem> {
+#[derive(Serialize, JsonSchema)]
+struct Uploaded {
+    asset: Hash,
+}
+
+async fn upload(cluster: Data<Cluster>, assets: Data<Assets>, body: Payload) -> Answer<Uploaded> {
     let _turn = assets.uploads.acquire().await;
     let too_large = |_| {
         let detail = format!("an asset may be at most {} MiB", ASSET_BYTES >> 20);
@@ -95,11 +112,11 @@ pub async fn upload(
     let hashed = web::block(move || (AssetId::of(&bytes), bytes)).await;
     let (id, bytes) = hashed.map_err(|error| Problem::unavailable(error.to_string()))?;
     cluster.ask(cluster.map.keeper(id), Request::PutAsset(id, bytes)).await?;
-    Ok(Json(json!({"asset": id.to_string()})))
+    Ok(Json(Uploaded { asset: Hash::hex(id) }))
 }
 
 /// The bytes come from strangers, so no browser may take them for a page.
-pub async fn download(
+async fn download(
     cluster: Data<Cluster>,
     assets: Data<Assets>,
     hash: Path<String>,
@@ -114,23 +131,27 @@ pub async fn download(
         .body(bytes))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Instance {
-    asset: String,
+struct Instance {
+    asset: Hash,
+    #[schemars(example = [8, 20, 8])]
     position: [f64; 3],
 }
 
-pub async fn instance(
-    cluster: Data<Cluster>,
-    body: Json<Instance>,
-) -> Result<Json<Value>, Problem> {
-    let asset = body.asset.parse().map_err(Problem::bad_request)?;
+#[derive(Serialize, JsonSchema)]
+struct Placed {
+    entity: EntityId,
+    zone: ZoneId,
+}
+
+async fn instance(cluster: Data<Cluster>, body: Json<Instance>) -> Answer<Placed> {
+    let asset = body.asset.0.parse().map_err(Problem::bad_request)?;
     let position = position(&cluster, body.position)?;
     ask_keeper(&cluster, asset, Request::HasAsset(asset)).await?;
     let zone = cluster.map.owner(position.chunk());
     match cluster.ask(zone, Request::Instance { operator: OPERATOR, asset, position }).await? {
-        Reply::Found(entity) => Ok(Json(json!({"entity": entity, "zone": zone}))),
+        Reply::Found(entity) => Ok(Json(Placed { entity, zone })),
         other => Err(Problem::unexpected(&other)),
     }
 }

@@ -1,12 +1,12 @@
 //! Routes about history and undo.
 
+mod filter;
 mod jobs;
 mod json;
 mod lookup;
 
-use super::{Problem, get, post, resource};
+use super::{Admin, Answer, Moderator, Optional, Problem, Route, Viewer, get, post, text};
 use crate::cluster::Cluster;
-use actix_web::{Resource, http::Method, web};
 use everzone_protocol::request::{Reply, Request};
 use everzone_world::{Author, Filter};
 use std::time::{Duration, SystemTime};
@@ -14,18 +14,20 @@ use std::time::{Duration, SystemTime};
 /// How long a zone may take over a question that can go unanswered.
 const GLANCE: Duration = Duration::from_secs(1);
 
-/// Relative to `/api`.
-pub(super) fn routes() -> Vec<Resource> {
+pub(super) fn routes() -> Vec<Route> {
+    let (job, no_player) =
+        ("Answers once the job is durable. Poll it until it is over.", "There is no such player");
     vec![
-        get("/history", web::to(lookup::page)),
-        resource(
-            "/undos",
-            [(Method::GET, web::to(jobs::list)), (Method::POST, web::to(jobs::undo))],
-        ),
-        get("/undos/{id}", web::to(jobs::show)),
-        post("/undos/{id}/redo", web::to(jobs::redo)),
-        post("/undos/{id}/cancel", web::to(jobs::cancel)),
-        post("/purges", web::to(jobs::purge)),
+        get(Viewer, "/api/history", lookup::page, "Look up history")
+            .about("A page of the edits that match every key given, newest first.")
+            .fails(404, no_player),
+        get(Viewer, "/api/undos", jobs::list, "List the jobs"),
+        post(Moderator, "/api/undos", jobs::undo, "Undo edits").about(job).fails(404, no_player),
+        get(Viewer, "/api/undos/{id}", jobs::show, "Get a job"),
+        post(Moderator, "/api/undos/{id}/redo", jobs::redo, "Reverse a job")
+            .about("Starts a job that reverses an undo or a redo. Asked again, it gives the same."),
+        post(Moderator, "/api/undos/{id}/cancel", jobs::cancel, "Cancel a job"),
+        post(Admin, "/api/purges", jobs::purge, "Purge edits").about(job).fails(404, no_player),
     ]
 }
 

@@ -1,43 +1,53 @@
 //! Routes that make, list, enter, leave and end matches.
 
 use super::{
-    Problem, optional_body, post, resource,
-    world::{Answer, find, find_account, find_player, order},
+    Answer, Moderator, Optional, Problem, Route, Viewer, delete, get, post,
+    world::{PlayerAfter, find, find_account, find_player, order},
 };
 use crate::{
     Unreachable,
     cluster::{Cluster, RETRY},
     limits::{ANSWER_WAIT, ZONE_WAIT},
 };
-use actix_web::{
-    Resource,
-    http::Method,
-    web::{Data, Json, Path, Payload, to},
-};
+use actix_web::web::{Data, Json, Path};
 use everzone_protocol::{
     link::Match,
     request::{OPERATOR, Order, Reply, Request},
 };
-use everzone_world::{EntityId, ZoneId};
+use everzone_world::{Account, EntityId, Name, ZoneId};
 use futures_util::future::try_join_all;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use tokio::time::{sleep, timeout};
 
-/// Relative to `/api`.
-pub(super) fn routes() -> Vec<Resource> {
+pub(super) fn routes() -> Vec<Route> {
     vec![
-        resource("/matches", [(Method::GET, to(list)), (Method::POST, to(start))]),
-        resource("/matches/{zone}", [(Method::GET, to(show)), (Method::DELETE, to(end))]),
-        post("/matches/{zone}/players", to(enter)),
-        resource("/matches/{zone}/players/{name}", [(Method::DELETE, to(leave))]),
+        get(Viewer, "/api/matches", list, "List the matches"),
+        post(Moderator, "/api/matches", start, "Start a match")
+            .about("Answers once the players are in.")
+            .fails(404, "There is no such player"),
+        get(Viewer, "/api/matches/{zone}", show, "Get a match"),
+        delete(Moderator, "/api/matches/{zone}", end, "End a match"),
+        post(Moderator, "/api/matches/{zone}/players", enter, "Bring a player into a match"),
+        delete(Moderator, "/api/matches/{zone}/players/{name}", leave, "Send a player home"),
     ]
 }
 
-fn describe((zone, Match { options, host, players, .. }): (ZoneId, Match)) -> Value {
-    let options = serde_json::from_str::<Value>(&options).ok();
-    json!({"zone": zone, "host": host, "options": options, "players": Vec::from_iter(players.values())})
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Match")]
+struct Shown {
+    zone: ZoneId,
+    host: Option<Account>,
+    /// As they were given. The game defines them.
+    options: Value,
+    players: Vec<Name>,
+}
+
+fn describe((zone, Match { options, host, players, .. }): (ZoneId, Match)) -> Shown {
+    let options = serde_json::from_str(&options).unwrap_or_default();
+    Shown { zone, host, options, players: players.into_values().collect() }
 }
 
 async fn running(cluster: &Cluster, id: &str) -> Result<(ZoneId, Match), Problem> {
@@ -46,26 +56,37 @@ async fn running(cluster: &Cluster, id: &str) -> Result<(ZoneId, Match), Problem
     Ok((zone, cluster.find_match(zone).await?.ok_or_else(missing)?))
 }
 
-async fn list(cluster: Data<Cluster>) -> Json<Value> {
-    let (matches, silent) = cluster.matches().await;
-    let matches = Value::from_iter(matches.into_iter().map(describe));
-    Json(json!({"matches": matches, "partial": !silent.is_empty()}))
+#[derive(Serialize, JsonSchema)]
+struct Matches {
+    matches: Vec<Shown>,
+    /// A zone did not answer, so those that it made are missing.
+    partial: bool,
 }
 
-async fn show(cluster: Data<Cluster>, id: Path<String>) -> Answer {
+async fn list(cluster: Data<Cluster>) -> Json<Matches> {
+    let (matches, silent) = cluster.matches().await;
+    let matches = matches.into_iter().map(describe).collect();
+    Json(Matches { matches, partial: !silent.is_empty() })
+}
+
+async fn show(cluster: Data<Cluster>, id: Path<String>) -> Answer<Shown> {
     Ok(Json(describe(running(&cluster, &id).await?)))
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Start {
+    #[schemars(with = "Vec<Account>")]
     players: Vec<String>,
+    /// The player who may rewind it.
+    #[schemars(with = "Option<Account>")]
     host: Option<String>,
+    /// The game defines them.
     options: Option<Value>,
 }
 
-async fn start(cluster: Data<Cluster>, body: Payload) -> Answer {
-    let Start { players, host, options } = optional_body(body).await?;
+async fn start(cluster: Data<Cluster>, Optional(body): Optional<Start>) -> Answer<Shown> {
+    let Start { players, host, options } = body;
     let players = try_join_all(players.iter().map(|name| free_player(&cluster, name))).await?;
     let host = find_account(&cluster, host).await?;
     let zone = make(
@@ -129,19 +150,20 @@ async fn bring_in(cluster: &Cluster, player: EntityId, zone: ZoneId) -> Result<(
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Enter {
+    #[schemars(with = "Account")]
     player: String,
 }
 
-async fn enter(cluster: Data<Cluster>, id: Path<String>, body: Json<Enter>) -> Answer {
+async fn enter(cluster: Data<Cluster>, id: Path<String>, body: Json<Enter>) -> Answer<Shown> {
     let (zone, _) = running(&cluster, &id).await?;
     bring_in(&cluster, free_player(&cluster, &body.player).await?, zone).await?;
     show(cluster, id).await
 }
 
-async fn leave(cluster: Data<Cluster>, path: Path<(String, String)>) -> Answer {
+async fn leave(cluster: Data<Cluster>, path: Path<(String, String)>) -> Answer<PlayerAfter> {
     let ((zone, running), name) = (running(&cluster, &path.0).await?, &path.1);
     if !running.players.contains_key(&find_player(&cluster, name).await?) {
         return Err(Problem::not_found(format!("{name} is not in match {zone}")));
@@ -149,8 +171,15 @@ async fn leave(cluster: Data<Cluster>, path: Path<(String, String)>) -> Answer {
     order(&cluster, name, Order::LeaveMatch).await
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Ended {
+    zone: ZoneId,
+    /// Players are still on their way home.
+    pending: bool,
+}
+
 /// The end is durable first. It then waits a little, for the players to be home and the match gone.
-async fn end(cluster: Data<Cluster>, id: Path<String>) -> Answer {
+async fn end(cluster: Data<Cluster>, id: Path<String>) -> Answer<Ended> {
     let (zone, Match { players, .. }) = running(&cluster, &id).await?;
     cluster.ask(zone, Request::EndMatch).await?;
     let gone = async {
@@ -160,5 +189,5 @@ async fn end(cluster: Data<Cluster>, id: Path<String>) -> Answer {
         try_join_all(players.into_keys().map(|player| find(&cluster, player))).await
     };
     let is_done = timeout(ZONE_WAIT, gone).await.is_ok_and(|players| players.is_ok());
-    Ok(Json(json!({"zone": zone, "pending": !is_done})))
+    Ok(Json(Ended { zone, pending: !is_done }))
 }

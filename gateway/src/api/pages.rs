@@ -1,10 +1,9 @@
 //! Files for browsers, which are part of the binary.
 
-use super::get;
+use super::{Open, Route, get};
 use actix_web::{
-    HttpMessage, HttpRequest, HttpResponse, Resource,
+    HttpMessage, HttpRequest, HttpResponse,
     http::header::{self, ETag, EntityTag, IfNoneMatch},
-    web::to,
 };
 use std::{future::ready, sync::OnceLock};
 
@@ -47,6 +46,8 @@ impl File {
     }
 }
 
-pub(super) fn routes() -> Vec<Resource> {
-    vec![get("/everzone.js", to(|request| ready(CLIENT.serve(&request))))]
+pub(super) fn route() -> Route {
+    get(Open, "/everzone.js", |request| ready(CLIENT.serve(&request)), "Get the browser client")
+        .gives(200, Some("text/javascript"), "An ES module")
+        .gives(304, None, "The copy named by `If-None-Match` still stands")
 }

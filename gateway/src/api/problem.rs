@@ -10,7 +10,20 @@ use actix_web::{
 };
 use everzone_protocol::request::Reply;
 use everzone_world::Fault;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(super) const MEDIA: &str = "application/problem+json";
+
+/// An error, as RFC 9457 has it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub(super) struct Body<'a> {
+    title: &'static str,
+    status: u16,
+    /// Names the cause.
+    detail: &'a str,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{detail}")]
@@ -103,7 +116,7 @@ impl ResponseError for Problem {
             StatusCode::SERVICE_UNAVAILABLE => response.insert_header((RETRY_AFTER, "1")),
             _ => &mut response,
         };
-        let body = json!({"title": status.canonical_reason(), "status": status.as_u16(), "detail": detail});
-        response.content_type("application/problem+json").json(body)
+        let title = status.canonical_reason().unwrap_or_default();
+        response.content_type(MEDIA).json(Body { title, status: status.as_u16(), detail })
     }
 }

@@ -1,13 +1,27 @@
 //! Routes about zones themselves.
 
-use super::Problem;
+use super::{
+    Admin, Answer, Problem, Route, Viewer, get, post,
+    text::{GameData, Hash},
+};
 use crate::{Unreachable, cluster::Cluster, limits::ZONE_WAIT};
 use actix_web::web::{Data, Json, Path};
 use everzone_protocol::request::{Reply, Request, Status};
-use everzone_world::{Name, ZoneId};
+use everzone_world::{Tick, ZoneId};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
+
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        get(Viewer, "/api/zones", list, "List the zones")
+            .about("A zone that is silent for 1 s is `down`, with its last known figures."),
+        get(Viewer, "/api/zones/{id}/digest", digest, "Get a zone's digest"),
+        get(Viewer, "/api/zones/{id}/slices", slices, "Get a zone's slices")
+            .about("The current snapshot of each of the game's slices, by its id."),
+        post(Admin, "/api/zones/{id}/crash", crash, "Crash a zone")
+            .about("A fault drill: the zone panics, and restarts from its journal."),
+    ]
+}
 
 /// A zone of the open world, or what may be a match.
 pub(super) fn zone(cluster: &Cluster, id: &str) -> Result<ZoneId, Problem> {
@@ -18,17 +32,23 @@ pub(super) fn zone(cluster: &Cluster, id: &str) -> Result<ZoneId, Problem> {
     })
 }
 
-pub async fn list(cluster: Data<Cluster>) -> Json<Value> {
-    #[derive(Serialize)]
-    struct Listed {
-        id: ZoneId,
-        r#match: bool,
-        #[serde(flatten)]
-        status: Status,
-    }
-    let listed = |(id, status): (ZoneId, Status)| Listed { id, r#match: id.is_match(), status };
-    let zones: Vec<Listed> = cluster.all_statuses().await.into_iter().map(listed).collect();
-    Json(json!({"zones": zones}))
+#[derive(Serialize, JsonSchema)]
+struct Zone {
+    id: ZoneId,
+    r#match: bool,
+    #[serde(flatten)]
+    status: Status,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Zones {
+    /// The open world's, and then matches.
+    zones: Vec<Zone>,
+}
+
+async fn list(cluster: Data<Cluster>) -> Json<Zones> {
+    let listed = |(id, status): (ZoneId, Status)| Zone { id, r#match: id.is_match(), status };
+    Json(Zones { zones: cluster.all_statuses().await.into_iter().map(listed).collect() })
 }
 
 /// Ready once every zone ticks and is linked to every other. It is open to all, so it says little.
@@ -45,29 +65,38 @@ pub async fn ready(cluster: Data<Cluster>) -> Result<&'static str, Problem> {
     }
 }
 
-pub async fn digest(cluster: Data<Cluster>, id: Path<String>) -> Result<Json<Value>, Problem> {
+#[derive(Serialize, JsonSchema)]
+struct Digests {
+    tick: Tick,
+    /// Of all the zone's state.
+    digest: Hash,
+    /// Leaves out what a crash may take: motion, time and transient entities.
+    durable_digest: Hash,
+}
+
+async fn digest(cluster: Data<Cluster>, id: Path<String>) -> Answer<Digests> {
     match cluster.ask(zone(&cluster, &id)?, Request::Digest).await? {
-        Reply::Digest { tick, digest, durable_digest } => Ok(Json(json!({
-            "tick": tick,
-            "digest": digest.to_string(),
-            "durable_digest": durable_digest.to_string(),
-        }))),
+        Reply::Digest { tick, digest, durable_digest } => {
+            let [digest, durable_digest] = [digest, durable_digest].map(Hash::hex);
+            Ok(Json(Digests { tick, digest, durable_digest }))
+        }
         other => Err(Problem::unexpected(&other)),
     }
 }
 
-pub(super) fn snapshots(slices: &BTreeMap<Name, everzone_world::Data>) -> Value {
-    slices.iter().map(|(id, data)| (id.as_str(), data.json())).collect()
-}
-
-pub async fn slices(cluster: Data<Cluster>, id: Path<String>) -> Result<Json<Value>, Problem> {
+async fn slices(cluster: Data<Cluster>, id: Path<String>) -> Answer<GameData> {
     match cluster.ask(zone(&cluster, &id)?, Request::Slices).await? {
-        Reply::Slices(slices) => Ok(Json(snapshots(&slices))),
+        Reply::Slices(slices) => Ok(Json(GameData::of(&slices))),
         other => Err(Problem::unexpected(&other)),
     }
 }
 
-pub async fn crash(cluster: Data<Cluster>, id: Path<String>) -> Result<Json<Value>, Problem> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct WhichZone {
+    pub zone: ZoneId,
+}
+
+async fn crash(cluster: Data<Cluster>, id: Path<String>) -> Answer<WhichZone> {
     let zone = zone(&cluster, &id)?;
     if zone.is_match() {
         // So that there is a link to it.
@@ -78,6 +107,6 @@ pub async fn crash(cluster: Data<Cluster>, id: Path<String>) -> Result<Json<Valu
             Err(Problem::unavailable(format!("zone {zone} is not running")))
         }
         // The panic breaks the link, and that is the answer.
-        Ok(_) | Err(Unreachable::Lost) => Ok(Json(json!({"zone": zone}))),
+        Ok(_) | Err(Unreachable::Lost) => Ok(Json(WhichZone { zone })),
     }
 }

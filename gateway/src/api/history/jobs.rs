@@ -1,8 +1,10 @@
 //! Starts, shows and cancels undos, redos and purges.
 
-use super::{GLANCE, Problem, check_names, json, lookup::check_words, now_ms};
+use super::{
+    GLANCE, Optional, Problem, check_names, filter::Keys, json, lookup::check_words, now_ms,
+};
 use crate::{Unreachable, api::OPERATOR, cluster::Cluster, limits::ANSWER_WAIT};
-use actix_web::web::{Bytes, Data, Json, Path};
+use actix_web::web::{Data, Json, Path};
 use everzone_protocol::{
     history::{Inquiry, JobReport, Query, Report, Work},
     request::{Reply, Request},
@@ -12,8 +14,8 @@ use everzone_world::{
     mend::{JobId, REDO, REWIND, UNDO},
 };
 use futures_util::future::join_all;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::{
     cmp::Reverse,
     time::{Duration, Instant},
@@ -23,19 +25,23 @@ use std::{
 const PREVIEW_WAIT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(25);
 
-type Answer = Result<Json<Value>, Problem>;
+type Answer = super::Answer<json::Job>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(example = serde_json::json!({"filter": {"player": "ada", "since": "2h"}, "dry_run": true}))]
 pub(super) struct Order {
+    #[schemars(with = "Keys<[f64; 3]>")]
     filter: Query,
+    /// Takes the same steps, and writes nothing.
     #[serde(default)]
     dry_run: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Redo {
+pub(super) struct Redo {
+    /// Takes the same steps, and writes nothing.
     dry_run: bool,
 }
 
@@ -108,14 +114,9 @@ pub(super) async fn purge(cluster: Data<Cluster>, Json(order): Json<Order>) -> A
     start(&cluster, choose_keeper(&cluster).await, Work::Purge(filter), order.dry_run).await
 }
 
-/// Its body may be left out.
-pub(super) async fn redo(cluster: Data<Cluster>, id: Path<String>, body: Bytes) -> Answer {
+pub(super) async fn redo(cluster: Data<Cluster>, id: Path<String>, body: Optional<Redo>) -> Answer {
     let (id, keeper) = read_id(&cluster, &id)?;
-    let body = Some(body.trim_ascii()).filter(|body| !body.is_empty()).unwrap_or(b"null");
-    let redo: Option<Redo> = serde_json::from_slice(body).map_err(|cause| {
-        Problem::bad_request(format!("the body is not the JSON that this route takes: {cause}"))
-    })?;
-    start(&cluster, keeper, Work::Redo(id), redo.unwrap_or_default().dry_run).await
+    start(&cluster, keeper, Work::Redo(id), body.0.dry_run).await
 }
 
 pub(super) async fn show(cluster: Data<Cluster>, id: Path<String>) -> Answer {
@@ -128,7 +129,16 @@ pub(super) async fn cancel(cluster: Data<Cluster>, id: Path<String>) -> Answer {
     Ok(Json(json::job(&ask(&cluster, keeper, Inquiry::Cancel(id)).await?)))
 }
 
-pub(super) async fn list(cluster: Data<Cluster>) -> Json<Value> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Jobs {
+    /// Undos, redos and purges, newest first, without their `conflicts`.
+    undos: Vec<json::Job>,
+    /// Some zones did not answer.
+    partial: bool,
+    missing_zones: Vec<ZoneId>,
+}
+
+pub(super) async fn list(cluster: Data<Cluster>) -> Json<Jobs> {
     let ask = |zone| cluster.ask_once(zone, Request::History(Inquiry::Jobs), ANSWER_WAIT);
     let replies: Vec<Result<Reply, Unreachable>> = join_all(cluster.map.zones().map(ask)).await;
     let (mut jobs, mut missing) = (Vec::new(), Vec::new());
@@ -139,6 +149,6 @@ pub(super) async fn list(cluster: Data<Cluster>) -> Json<Value> {
         }
     }
     jobs.sort_by_key(|job| Reverse((job.started_ms, job.id)));
-    let jobs: Value = jobs.iter().map(json::job).collect();
-    Json(json!({"undos": jobs, "partial": !missing.is_empty(), "missing_zones": missing}))
+    let undos = jobs.iter().map(json::job).collect();
+    Json(Jobs { undos, partial: !missing.is_empty(), missing_zones: missing })
 }

@@ -1,6 +1,6 @@
 //! One page of the whole cluster's history.
 
-use super::{GLANCE, Problem, check_names, json, now_ms};
+use super::{Answer, GLANCE, Problem, check_names, filter::PageKeys, json, now_ms, text::Time};
 use crate::{cluster::Cluster, limits::ANSWER_WAIT};
 use actix_web::web::{self, Data, Json};
 use everzone_protocol::{
@@ -9,7 +9,8 @@ use everzone_protocol::{
 };
 use everzone_world::{Account, Author, EntityId, Entry, Filter, Name, ZoneId};
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Entries on a page, unless fewer or more are asked for, and at the most.
@@ -108,10 +109,29 @@ fn read(cluster: &Cluster, mut query: Query) -> Result<(Cursor, usize), String> 
     Ok((cursor, limit))
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(super) struct Pairs(#[schemars(with = "PageKeys")] Vec<(String, String)>);
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct History {
+    entries: Vec<json::Edit>,
+    /// The `cursor` of the next page, if there is one.
+    next: Option<String>,
+    /// Some zones did not answer. One that returns joins in at the next page.
+    partial: bool,
+    missing_zones: Vec<ZoneId>,
+    filter: json::Selection,
+    /// The time of the newest edit that retention or a purge has removed.
+    horizon: Option<Time>,
+    /// The filter reaches back to the horizon.
+    past_horizon: bool,
+}
+
 pub(super) async fn page(
     cluster: Data<Cluster>,
-    pairs: web::Query<Vec<(String, String)>>,
-) -> Result<Json<Value>, Problem> {
+    web::Query(pairs): web::Query<Pairs>,
+) -> Answer<History> {
     let query = Query(pairs.0.into_iter().map(|(key, value)| (key, value.into())).collect());
     let (mut cursor, limit) = read(&cluster, query).map_err(Problem::bad_request)?;
     check_names(&cluster, &cursor.filter).await?;
@@ -120,13 +140,13 @@ pub(super) async fn page(
     let (rows, has_more) = cursor.merge(pages, limit);
     let avatars = avatars(&cluster, &rows).await;
     let entries = rows.iter().map(|(zone, row)| json::entry(*zone, row, &avatars));
-    Ok(Json(json!({
-        "entries": entries.collect::<Value>(),
-        "next": has_more.then(|| cursor.to_string()),
-        "partial": !missing.is_empty(),
-        "missing_zones": missing,
-        "filter": json::filter(&cursor.filter),
-        "horizon": horizon_ms.map(json::time),
-        "past_horizon": cursor.filter.reaches(horizon_ms),
-    })))
+    Ok(Json(History {
+        entries: entries.collect(),
+        next: has_more.then(|| cursor.to_string()),
+        partial: !missing.is_empty(),
+        missing_zones: missing,
+        filter: json::filter(&cursor.filter),
+        horizon: horizon_ms.map(Time::at),
+        past_horizon: cursor.filter.reaches(horizon_ms),
+    }))
 }
