@@ -2,6 +2,7 @@
 
 use crate::{Done, Error, Job, Journal};
 use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message};
+use std::time::Instant;
 use tokio::sync::mpsc::UnboundedSender;
 
 /// Its sender bounds how many are outstanding.
@@ -11,7 +12,9 @@ pub struct Submit(pub Vec<Job>);
 
 #[derive(Message)]
 #[rtype(result = "()")]
-struct Flush;
+struct Flush {
+    asked: Instant,
+}
 
 pub struct JournalActor {
     journal: Journal,
@@ -37,7 +40,7 @@ impl Handler<Submit> for JournalActor {
         // The flush joins the back of the mailbox, so all that arrived during the last commit
         // shares the next one.
         if self.jobs.is_empty() {
-            context.address().do_send(Flush);
+            context.address().do_send(Flush { asked: Instant::now() });
         }
         self.jobs.extend(jobs);
     }
@@ -46,8 +49,13 @@ impl Handler<Submit> for JournalActor {
 impl Handler<Flush> for JournalActor {
     type Result = ();
 
-    fn handle(&mut self, _: Flush, context: &mut Context<Self>) {
-        let result = self.journal.run(std::mem::take(&mut self.jobs));
+    fn handle(&mut self, Flush { asked }: Flush, context: &mut Context<Self>) {
+        let mut result = self.journal.run(std::mem::take(&mut self.jobs));
+        if let Ok(done) = &mut result
+            && let Some(Done::Durable(_)) = done.last()
+        {
+            done.push(Done::Measured(asked.elapsed(), self.journal.bytes()));
+        }
         let failed = result.is_err();
         if self.results.send(result).is_err() || failed {
             context.terminate();

@@ -14,7 +14,7 @@ use everzone_world::{
     Address, AssetId, Census, ChunkPos, Entry, Filter, Plan, Stored, StoredChunk, Timer, ZoneId,
 };
 use rusqlite::{Connection, OptionalExtension};
-use std::{collections::BTreeSet, fs::File, path::PathBuf};
+use std::{collections::BTreeSet, fs::File, path::PathBuf, time::Duration};
 
 pub enum Job {
     Commit(Box<Batch>),
@@ -46,6 +46,8 @@ pub enum Read {
 pub enum Done {
     /// Every batch up to this number is on disk.
     Durable(u64),
+    /// From the actor, after a commit: how long that was waited for, and the files' size.
+    Measured(Duration, u64),
     Chunk(ChunkPos, StoredChunk),
     Census(u64, Census),
     Asset(u64, Option<Bytes>),
@@ -165,6 +167,12 @@ impl Journal {
         let (caches, recovered) = recover(&self.db, plan).map_err(|problem| self.error(problem))?;
         (self.caches, self.batches) = (caches, 0);
         Ok(recovered)
+    }
+
+    /// Of the file and its write-ahead log.
+    pub(crate) fn bytes(&self) -> u64 {
+        let files = [&self.path, &self.path.with_extension("db-wal")];
+        files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum()
     }
 
     pub fn error(&self, problem: Problem) -> Error {

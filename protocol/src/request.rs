@@ -150,6 +150,13 @@ pub struct Status {
     /// The last tick's log.
     pub deltas_per_tick: usize,
     pub bytes_per_tick: usize,
+    /// What playing a tick took in the last second: the mean, and the most.
+    pub tick_ms: f64,
+    pub slowest_tick_ms: f64,
+    /// How long the last commit took to be durable, or how long the next has waited if that is more.
+    pub journal_lag_ms: f64,
+    /// The journal's file, with its write-ahead log.
+    pub journal_bytes: u64,
     /// Batches that are not yet durable.
     pub journal_backlog: u64,
     /// Letters that are not yet acknowledged.

@@ -8,6 +8,7 @@ mod player;
 
 mod assets;
 mod bad_messages;
+mod console;
 mod history;
 mod kills;
 mod playing;

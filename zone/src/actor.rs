@@ -126,6 +126,7 @@ impl ZoneActor {
         if began >= self.next_tick {
             let now = unix_time();
             self.zone.tick(now.as_millis() as u64);
+            self.zone.note_tick_time(began.elapsed());
             self.pulse.fetch_add(1, Ordering::Relaxed);
             // Ticks fall on multiples of the period, so that zones tick together. A late one is
             // not made up for, and leaves a moment for messages.

@@ -91,8 +91,13 @@ impl Gate {
         self.waiting.len()
     }
 
+    /// Ticks played since the oldest batch that is not yet durable.
+    pub fn ticks_behind(&self) -> u64 {
+        self.waiting.front().map_or(0, |oldest| oldest.age)
+    }
+
     pub fn is_backlogged(&self, tick_hz: u64) -> bool {
-        self.waiting.front().is_some_and(|oldest| oldest.age >= BACKLOG_S * tick_hz)
+        self.ticks_behind() >= BACKLOG_S * tick_hz
             || self.waiting.iter().map(|waiting| waiting.bytes).sum::<usize>() >= BACKLOG_BYTES
     }
 

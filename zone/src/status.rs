@@ -2,11 +2,33 @@
 
 use crate::Zone;
 use everzone_protocol::request::Status;
+use std::{collections::VecDeque, time::Duration};
+
+/// What the actors have measured, since a zone reads no clock and no file.
+#[derive(Default)]
+pub(crate) struct Measures {
+    /// What each tick of the last second took.
+    ticks_ms: VecDeque<f64>,
+    pub commit: Duration,
+    pub journal_bytes: u64,
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}
 
 impl Zone {
+    pub(crate) fn note_tick_time(&mut self, took: Duration) {
+        let hz = self.hz() as usize;
+        self.measures.ticks_ms.truncate(hz - 1);
+        self.measures.ticks_ms.push_front(milliseconds(took));
+    }
+
     pub fn status(&self) -> Status {
         let (world, backlogged) = (&self.world, self.gate.is_backlogged(self.hz()));
         let neighbours = world.plan().map.zones().filter(|&zone| zone != self.id());
+        let Measures { ticks_ms, commit, journal_bytes } = &self.measures;
+        let waited = Duration::from_millis(self.gate.ticks_behind() * 1000 / self.hz());
         Status {
             state: if backlogged { "backlogged" } else { "running" }.into(),
             tick: world.tick(),
@@ -19,6 +41,10 @@ impl Zone {
             scheduled_updates: world.timer_count(),
             deltas_per_tick: world.log().deltas(),
             bytes_per_tick: world.log().bytes(),
+            tick_ms: ticks_ms.iter().sum::<f64>() / ticks_ms.len().max(1) as f64,
+            slowest_tick_ms: ticks_ms.iter().copied().fold(0.0, f64::max),
+            journal_lag_ms: milliseconds(waited.max(*commit)),
+            journal_bytes: *journal_bytes,
             journal_backlog: self.gate.backlog() as u64,
             mail_backlog: self.mail.backlog(),
             quarantined: world.quarantined().collect(),

@@ -13,6 +13,7 @@ use crate::{
     replication::Replication,
     requests::Requests,
     seats::{Call, SeatId, Seats},
+    status::Measures,
     strip::Strip,
     undo::Undos,
 };
@@ -57,6 +58,7 @@ pub struct Zone {
     pub(crate) answers: Answers,
     pub(crate) seats: Seats,
     pub(crate) requests: Requests,
+    pub(crate) measures: Measures,
     pub(crate) undos: Undos,
     pub(crate) recording: Option<Box<Recording>>,
     /// What arrived during a pause, in order.
@@ -115,6 +117,7 @@ impl Zone {
             answers: Answers::recover(&mut rows)?,
             seats: Seats { online, ..Seats::default() },
             requests: Requests::default(),
+            measures: Measures::default(),
             undos: Undos::recover(&mut rows)?,
             links: BTreeMap::new(),
             recording: None,
@@ -250,6 +253,9 @@ impl Zone {
                 let posted = self.gate.durable(batch);
                 self.mail.durable(&posted);
                 self.mail.zones().for_each(|zone| self.send_to_peer(zone));
+            }
+            Done::Measured(commit, bytes) => {
+                (self.measures.commit, self.measures.journal_bytes) = (commit, bytes)
             }
             Done::Chunk(at, stored) => self.loading.arrived.push_back((at, stored)),
             Done::Census(ticket, census) => self.finish_census(ticket, &census),
