@@ -50,6 +50,10 @@ impl Batch {
         self.number
     }
 
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
     pub fn put_asset(&mut self, id: AssetId, bytes: Bytes) {
         self.assets.push((id, bytes));
     }

@@ -7,6 +7,7 @@
 mod audit;
 mod convergence;
 mod ledger;
+mod resumes;
 mod shown;
 mod witness;
 

@@ -6,7 +6,7 @@ use crate::{
     net::{Net, Wire},
 };
 use everzone_journal::{Done, Job, Journal};
-use everzone_world::{Entity, EntityId, Plan, World, ZoneId};
+use everzone_world::{Entity, EntityId, Entry, Plan, REWIND, World, ZoneId};
 use everzone_zone::{Cue, Effect, Recorded, Recorder, Settings, Zone};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -36,6 +36,8 @@ pub(crate) struct ZoneHost {
     pub is_stopping: bool,
     submitted: u64,
     committed: u64,
+    /// The edits of a resume in the running tick.
+    resume: Vec<Entry>,
     /// Ticks that wait for a batch to commit.
     pub uncommitted: VecDeque<(u64, Sealed)>,
 }
@@ -55,6 +57,7 @@ impl ZoneHost {
             is_stopping: false,
             submitted: 0,
             committed: 0,
+            resume: Vec::new(),
             uncommitted: VecDeque::new(),
             plan,
         }
@@ -186,6 +189,11 @@ impl Cluster {
                 host.disk.down.send(net, vec![Done::Durable(number)]);
             }
         }
+        for job in &jobs {
+            let Job::Commit(batch) = job else { continue };
+            let resume = batch.edits().iter().take_while(|edit| edit.blame.cause == REWIND);
+            host.resume.extend(resume.map(|edit| edit.entry.clone()));
+        }
         host.disk.up.send(net, jobs);
     }
 
@@ -238,10 +246,13 @@ impl Cluster {
             play(zone);
             sealed = (zone.world().tick() != before).then(|| Sealed::of(zone.world().log()));
         });
-        if let Some(sealed) = sealed {
+        if self.zone(id).is_some_and(|zone| zone.paused_at().is_some()) {
+            self.ledger.rewinds.entry(id).or_default().has_paused = true;
+        }
+        if let Some(mut sealed) = sealed {
             sealed.entries.iter().for_each(|(_, it)| self.trace(format_args!("zone {id}: {it:?}")));
             let host = self.host_mut(id);
-            host.has_ticked = true;
+            (host.has_ticked, sealed.resume) = (true, std::mem::take(&mut host.resume));
             host.uncommitted.extend((!id.is_match()).then_some((host.submitted, sealed)));
         }
     }

@@ -78,6 +78,9 @@ impl Ledger {
         }
         let here = self.entities.values().filter(|(place, _)| place.0 == plan.zone);
         let here = here.filter(|(place, _)| place.1 != Presence::Nowhere);
+        // A paused zone acknowledges a crossing, and parks it where the ledger cannot see.
+        let may_be_parked = |presence| matches!(presence, Presence::Zone(to) if self.rewinds.get(&to).is_some_and(|it| it.has_paused));
+        let here = here.filter(|(place, it)| found.contains_key(&it.id) || !may_be_parked(place.1));
         compare(&found, &here.map(|(place, entity)| lasting(entity, place.1)).collect())
     }
 

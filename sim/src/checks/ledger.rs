@@ -1,6 +1,6 @@
 //! The committed state of the whole cluster, in which nothing may be doubled, lost or repeated.
 
-use super::{audit::held_by, shown::Facts, witness::ACTIONS};
+use super::{audit::held_by, resumes::Rewinds, shown::Facts, witness::ACTIONS};
 use everzone_client::Answer;
 use everzone_world::{
     Blame, BlockPos, Contents, Entity, EntityId, Entry, Holder, Log, Name, Plan, Presence,
@@ -11,13 +11,15 @@ use std::collections::BTreeMap;
 /// What one tick did, but for motion.
 pub(crate) struct Sealed {
     tick: Tick,
+    /// How a resume began it, which only the journal is told.
+    pub resume: Vec<Entry>,
     pub entries: Vec<(Blame, Entry)>,
 }
 
 impl Sealed {
     pub fn of(log: &Log) -> Self {
         let entries = log.notable().map(|(_, span, entry)| (span.blame, entry.clone()));
-        Self { tick: log.tick(), entries: entries.collect() }
+        Self { tick: log.tick(), resume: Vec::new(), entries: entries.collect() }
     }
 }
 
@@ -29,6 +31,14 @@ pub(super) type Place = (ZoneId, Presence);
 pub(crate) struct Flow {
     minted: Totals,
     burnt: Totals,
+}
+
+impl Flow {
+    /// A burn is negative.
+    pub(super) fn add(&mut self, item: Name, count: i128) {
+        let totals = if count < 0 { &mut self.burnt } else { &mut self.minted };
+        *totals.0.entry(item).or_default() += count.unsigned_abs();
+    }
 }
 
 fn count(totals: &Totals, item: Name) -> i128 {
@@ -49,6 +59,7 @@ pub(crate) struct Ledger {
     pub(super) applied: BTreeMap<(EntityId, u64), Tick>,
     pub(super) answers: BTreeMap<(EntityId, u64), Answer>,
     pub(super) facts: Facts,
+    pub rewinds: BTreeMap<ZoneId, Rewinds>,
 }
 
 impl Ledger {
@@ -73,9 +84,12 @@ impl Ledger {
         }
     }
 
-    pub fn commit(&mut self, zone: ZoneId, Sealed { tick, entries }: Sealed) {
+    pub fn commit(&mut self, zone: ZoneId, Sealed { tick, resume, entries }: Sealed) {
         if self.is_off {
             return;
+        }
+        if !resume.is_empty() {
+            self.resume(zone, resume, &entries);
         }
         for (blame, entry) in entries {
             match entry {
@@ -83,8 +97,10 @@ impl Ledger {
                     self.relocate(zone, &entity, before, after, job_of(&blame).is_some())
                 }
                 Entry::Move { id, after, .. } => self.entity_mut(zone, id).transform = after,
-                Entry::Block { at, after, .. } => {
+                Entry::Block { at, before, after, .. } => {
                     self.blocks.insert(at, after);
+                    // A seek may show the generated block again.
+                    self.facts.add_block(at, before);
                     self.facts.add_block(at, after);
                 }
                 Entry::BlockEntity { at, contents, added: true } => {
@@ -115,7 +131,7 @@ impl Ledger {
         }
     }
 
-    fn put(&mut self, entity: &Entity, place: Place) {
+    pub(super) fn put(&mut self, entity: &Entity, place: Place) {
         self.facts.add_entity(entity, place);
         self.entities.insert(entity.id, (place, entity.clone()));
     }
@@ -154,7 +170,7 @@ impl Ledger {
         self.put(entity, (zone, after));
     }
 
-    fn entity_mut(&mut self, zone: ZoneId, id: EntityId) -> &mut Entity {
+    pub(super) fn entity_mut(&mut self, zone: ZoneId, id: EntityId) -> &mut Entity {
         let holds = |place| [(zone, Presence::Live), (zone, Presence::Saved)].contains(&place);
         match self.entities.get_mut(&id) {
             Some((place, entity)) if holds(*place) => entity,
@@ -184,12 +200,12 @@ impl Ledger {
             let audience = contents.inventory_audience;
             self.facts.add_items(holder, item, audience, after);
         }
-        let moved = |slot: SlotChange| u128::from(slot.before.abs_diff(slot.after));
+        let moved = |slot: SlotChange| i128::from(slot.before.abs_diff(slot.after));
         match (from.map(moved), to.map(moved)) {
             // The other side is the job's escrow, which every cut must count.
             _ if by_job => {}
-            (None, Some(count)) => *self.flow.minted.0.entry(item).or_default() += count,
-            (Some(count), None) => *self.flow.burnt.0.entry(item).or_default() += count,
+            (None, Some(count)) => self.issue(zone, [(item, count)].into()),
+            (Some(count), None) => self.issue(zone, [(item, -count)].into()),
             (taken, given) => assert_eq!(taken, given, "P5: a transfer of {item} does not balance"),
         }
     }

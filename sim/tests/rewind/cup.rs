@@ -97,6 +97,7 @@ impl Game for Cup {
 
 pub fn cup() -> Cluster {
     let mut cluster = Cluster::new::<Cup>((), everzone_sim::Options::default());
+    // The checks do not follow players into matches.
     cluster.stop_checking();
     cluster
 }

@@ -17,9 +17,7 @@ pub const MIDDLE: [f64; 3] = [24.5, 1.0, 24.5];
 
 pub fn sandbox() -> Cluster {
     let config = Config { terrain: Terrain::Flat, humanoid: true };
-    let mut cluster = Cluster::new::<Sandbox>(config, Options::default());
-    cluster.stop_checking();
-    cluster
+    Cluster::new::<Sandbox>(config, Options::default())
 }
 
 pub fn join_at(cluster: &mut Cluster, name: &str, at: [f64; 3]) -> Player {

@@ -11,8 +11,6 @@ const HERE: ZoneId = ZoneId(0);
 #[test]
 fn a_job_waits_for_a_recording_and_takes_abandoned_edits_as_never_made() {
     let (mut cluster, ada, bob) = sandbox();
-    // The checks know nothing of rewinds.
-    cluster.stop_checking();
     let next = SPOT.offset([1, 0, 0]);
     cluster.play(ada, [place(SPOT, STONE)]);
     let Some(Reply::Recording(recording)) = cluster.ask(HERE, Request::Record(Terms::default()))
