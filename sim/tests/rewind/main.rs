@@ -1,10 +1,10 @@
-//! Recordings and matches on virtual time. What the cluster checks by itself takes time to run
-//! only forward, so these hold it to digests, totals and replicas instead.
+//! Recordings and matches on virtual time.
 
 mod cup;
 mod harness;
 mod hosts;
 mod matches;
+mod rehearsal;
 mod seeking;
 mod storms;
 mod walls;
