@@ -50,7 +50,7 @@ pub const RECORDER_BACKLOG: u64 = 1200;
 
 /// Matches that one zone runs at a time. Each has two threads and a journal.
 pub const MATCHES: usize = 256;
-/// A match with nobody online for this long ends.
+/// A match with nobody connected for this long ends.
 pub const MATCH_IDLE_S: u64 = 600;
 /// Messages kept for a player whose gateway is following them over a border. More are dropped.
 pub const UNHEARD: usize = 64;

@@ -73,7 +73,7 @@ pub struct Zone {
     pub(crate) matches: Tracked<ZoneId, Match>,
     pub(crate) matches_changed: bool,
     pub(crate) failed_matches: Vec<ZoneId>,
-    /// In a match: ticks with nobody online, and whether it has begun to record for its host.
+    /// In a match: ticks with nobody connected, and whether it has begun to record for its host.
     pub(crate) deserted: u64,
     pub(crate) has_recorded: bool,
     pub(crate) links: BTreeMap<LinkId, Link>,

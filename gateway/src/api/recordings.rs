@@ -88,7 +88,8 @@ async fn run(
     command: Command,
 ) -> Result<(RecordingId, Reply), Problem> {
     let missing = || {
-        Problem::not_found(format!("there is no recording {id}; one ends when its zone restarts"))
+        let ends = "one ends when its zone restarts, its time is up or it is stopped";
+        Problem::not_found(format!("there is no recording {id}; {ends}"))
     };
     let id = id.parse().map(EntityId).map_err(|_| missing())?;
     let zone =

@@ -2,9 +2,12 @@
 
 use crate::{cup::*, harness::*};
 use everzone_client::Control;
-use everzone_protocol::request::{Order, Reply, Request};
+use everzone_protocol::{
+    recording::Terms,
+    request::{Order, Reply, Request},
+};
 use everzone_sandbox::names::GOLD;
-use everzone_sim::{Cluster, GatewayId, Player};
+use everzone_sim::{Cluster, GatewayId, Node, Player};
 use everzone_world::{Name, ZoneId};
 use serde_json::json;
 
@@ -120,9 +123,16 @@ fn a_match_plays_on_while_its_maker_is_down() {
 #[test]
 fn a_deserted_match_ends_and_one_that_lost_its_journal_sends_its_players_home() {
     let (mut cluster, players, id) = two_in_a_match();
-    let deserted = make(&mut cluster, 2);
+    // Its host leaves it in a playback so slow that the pause never ends.
+    let cyd = cluster.join("cyd");
+    cluster.act(cyd, Move::Start).unwrap();
+    cluster.run_ticks(60);
+    cluster.control(cyd, Control::Playback(-0.001));
+    cluster.run_until(|it| it.replica(cyd).recording.as_ref().unwrap().paused_at.is_some());
+    cluster.leave(cyd);
+    make(&mut cluster, 2);
     cluster.run_ms(590_000);
-    assert!(cluster.matches().contains(&deserted));
+    assert_eq!(cluster.matches().len(), 3);
     cluster.run_ms(11_000);
     assert_eq!(cluster.matches(), [id]);
     cluster.wipe(id);
@@ -145,4 +155,26 @@ fn a_match_that_cannot_be_made_leaves_nothing() {
     }
     cluster.run_ticks(5);
     assert_eq!((cluster.matches(), cluster.replica(ada).in_match), (vec![], None));
+}
+
+#[test]
+fn a_resume_from_a_tick_that_is_leaving_the_ring_loses_nobody() {
+    let mut cluster = cup();
+    let (bob, id) = (cluster.join("bob"), make(&mut cluster, 0));
+    let tape = Tape::start(&mut cluster, id, Terms { seconds: Some(4), ..Terms::default() });
+    for age in (70..90).step_by(2) {
+        let before = mark(&mut cluster, id).tick;
+        cluster.act(bob, Move::Enter(id)).unwrap();
+        arrive(&mut cluster, &[bob], Some(id));
+        cluster.run_until(|it| it.zone(id).unwrap().world().tick().0 >= before.0 + age);
+        // The zone plays on until it hears that the tick has been found.
+        cluster.delay(Node::Disk(id), id, 600);
+        for control in [Control::Seek(before), Control::Resume] {
+            cluster.post(id, tape.request(control));
+            cluster.run_ms(1500);
+        }
+        converge(&mut cluster, &[bob]);
+        cluster.act(bob, Move::Leave).unwrap();
+        arrive(&mut cluster, &[bob], None);
+    }
 }

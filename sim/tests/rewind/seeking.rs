@@ -104,6 +104,7 @@ fn a_resumed_timeline_survives_a_kill_and_the_abandoned_one_stays_seekable_until
     let after = mark(&mut cluster, HERE);
     assert_eq!((after.durable_digest, after.slices), (new.durable_digest, new.slices));
     assert_eq!(tape.run(&mut cluster, Command::Status), Reply::NotFound);
+    assert_eq!(cluster.replica(ada).recording, None, "players are told that it has ended");
 }
 
 #[test]

@@ -31,7 +31,9 @@ impl Zone {
         if !self.id().is_match() {
             return;
         }
-        self.deserted = if self.seats.online.is_empty() { self.deserted + 1 } else { 0 };
+        // A pause logs nobody out, so it is connections that count.
+        let is_deserted = self.seats.online.values().all(|online| online.seat.is_none());
+        self.deserted = if is_deserted { self.deserted + 1 } else { 0 };
         if self.deserted > MATCH_IDLE_S * self.hz() {
             self.begin_ending();
         }

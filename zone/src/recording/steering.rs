@@ -288,6 +288,12 @@ impl Zone {
         }
         self.steer();
         self.steering().has_sought = false;
+        // Ticks that were played during a search may have pushed its tick out of the ring, and
+        // with it the arrivals that a resume must take in again.
+        let first = self.recording.as_ref().and_then(|it| it.extent.ticks).map(|[first, _]| first);
+        if self.paused_at().is_some_and(|shown| first.is_none_or(|first| shown < first)) {
+            self.drop_steering("the tick that was sought has left the recording");
+        }
     }
 
     /// If a resume is due, starts this tick with it, and returns the replies to send once it is
