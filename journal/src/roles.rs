@@ -1,9 +1,9 @@
 //! What the scribe works out for undo's sake while a tick's log is at hand.
 
 use everzone_world::{
-    Author, BlockPos, EntityId, Entry, Holder, Log, Name, Presence, Span, Tick,
+    Author, BlockPos, EntityId, Entry, Holder, Log, Presence, REWIND, Span, Tick,
     filter::{Edit, Role},
-    mend::{REWIND, job_of},
+    mend::job_of,
 };
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub(crate) fn of(
     match log.entries_of(span) {
         _ if is_fixed || job_of(blame).is_some() || blame.cause == REWIND => Role::Fixed,
         [Entry::Timer { added: false, .. }, ..] => Role::Consequence,
-        _ if blame.cause == const { Name::new("update") } => Role::Consequence,
+        _ if log.is_update(span) => Role::Consequence,
         [Entry::Entity { .. }] | [_, _, ..] => Role::Root,
         _ => Role::Lone,
     }

@@ -50,16 +50,28 @@ pub(super) fn status(status: &Value) -> String {
             out += &format!("Zone {} says: {}\n", zone["id"], text(problem));
         }
     }
+    out.extend(zones.iter().filter(|zone| zone["state"] != "down").filter_map(recording));
     if !list(&status["undos"]).is_empty() {
         out = out + "\n" + &jobs(status);
     }
     out
 }
 
-fn filter(filter: &Value) -> String {
+/// Only one that holds its zone up.
+fn recording(zone: &Value) -> Option<String> {
+    let recording = &zone["recording"];
+    let state = match &recording["paused_at"] {
+        Value::Null => (recording["walled"] == true).then_some("walled".into())?,
+        tick => format!("paused at tick {tick}"),
+    };
+    Some(format!("Zone {} is {state} by recording {}.\n", zone["id"], text(&recording["id"])))
+}
+
+/// With `more` of its keys, if they are given.
+fn filter(filter: &Value, more: &[&str]) -> String {
     let keys = ["player", "operator", "at", "radius", "cause", "block", "item"];
-    let given = keys.into_iter().filter(|key| !filter[key].is_null());
-    let parts: Vec<_> = given.map(|key| format!("{key} {}", text(&filter[key]))).collect();
+    let given = keys.iter().chain(more).filter(|&&key| !filter[key].is_null());
+    let parts: Vec<_> = given.map(|&key| format!("{key} {}", text(&filter[key]))).collect();
     if parts.is_empty() { "everything".into() } else { parts.join(", ") }
 }
 
@@ -67,7 +79,7 @@ fn filter(filter: &Value) -> String {
 fn scope(answer: &Value) -> String {
     let end = |key, open: &str| answer["filter"][key].as_str().unwrap_or(open).to_owned();
     let (since, until) = (end("since", "the start of history"), end("until", "now"));
-    let mut out = format!("{}, from {since} to {until} (UTC)\n", filter(&answer["filter"]));
+    let mut out = format!("{}, from {since} to {until} (UTC)\n", filter(&answer["filter"], &[]));
     if answer["past_horizon"] == true {
         let horizon = text(&answer["horizon"]);
         out +=
@@ -142,7 +154,7 @@ pub(super) fn jobs(answer: &Value) -> String {
             ["id", "started", "kind", "state", "applied", "skipped"].map(|key| text(&job[key]));
         let kind = if job["dry_run"] == true { kind + " (dry run)" } else { kind };
         let state = if job["reversed_by"].is_null() { state } else { "reversed".into() };
-        [id, started, kind, state, applied, skipped, filter(&job["filter"])]
+        [id, started, kind, state, applied, skipped, filter(&job["filter"], &["since", "until"])]
     };
     let heads = ["job", "started", "kind", "state", "applied", "skipped", "filter"];
     missing(answer)
@@ -205,7 +217,9 @@ pub(super) fn job(job: &Value) -> String {
     line("", if more > 0 { format!("and {more} more") } else { String::new() });
     ["repaid", "shortfall", "escrow"].into_iter().for_each(|key| line(key, items(&job[key])));
     line("reversed by", text(&job["reversed_by"]));
-    if !is_dry && !is_purge && job["state"] == "done" && job["reversed_by"].is_null() {
+    if job["state"] == "done" && job["edits"] == 0 && job["applied"] == 0 {
+        out += &format!("There is nothing to {kind}.\n");
+    } else if !is_dry && !is_purge && job["state"] == "done" && job["reversed_by"].is_null() {
         out += &format!("To reverse it: everzone redo {id}\n");
     }
     out

@@ -101,6 +101,7 @@ fn whatever_is_unknown_impossible_or_ambiguous_is_refused_by_name() {
         ("player=ada&player=bob", 400, "more than once"),
         ("player=ada&operator=admin", 400, "not both"),
         ("since=90", 400, "with its unit"),
+        ("since=30M", 400, "minutes or months"),
         ("since=2027-01-01T03:00:00", 400, "with its offset"),
         ("since=1h&until=2h", 400, "earlier than until"),
         ("since=2027-01-01T03:00:00Z&until=2027-01-01T04:00:00%2B02:00", 400, "earlier than until"),
@@ -130,6 +131,8 @@ fn whatever_is_unknown_impossible_or_ambiguous_is_refused_by_name() {
         ("POST /api/undos", r#"{"filter": {"cause": "undo"}}"#, 422, "redo reverses a job"),
         ("POST /api/undos", r#"{"filter": {"cause": "fier"}}"#, 422, "the cause fier"),
         ("POST /api/purges", r#"{"filter": {"block": "tmt"}}"#, 422, "the block tmt"),
+        ("POST /api/undos", r#"{"filter": {"operator": "admn"}}"#, 422, "the operator admn"),
+        ("POST /api/undos", r#"{"filter": {"since": "2999-01-01T00:00:00Z"}}"#, 400, "future"),
         ("GET /api/undos/seven", "", 404, "no job seven"),
         ("POST /api/undos/17592186144416/redo", "", 404, "no job 17592186144416"),
     ] {
@@ -166,10 +169,17 @@ fn the_command_line_finds_the_cluster_previews_and_changes_nothing_without_a_yes
     assert!(!declined.status.success() && wall(&cluster)[0] == "stone");
     let job: Value = serde_json::from_slice(&answer(&cluster, "y").stdout).unwrap();
     assert_eq!(wall(&cluster), ["air", "air", "wood"]);
+    assert_says(cluster.run("undo --player ada --yes"), "There is nothing to undo.");
+    assert_says(cluster.run("history --cause undo"), "7 gold: ada → escrow");
     cluster.run(&format!("redo {} --yes", job["id"].as_str().unwrap()));
     assert_eq!(wall(&cluster), ["stone", "stone", "wood"]);
-    assert_says(cluster.run("undos"), "reversed");
+    let jobs = cluster.run("undos");
+    ["reversed", "player ada, since 2"].into_iter().for_each(|words| assert_says(&jobs, words));
 
     assert_says(cluster.run("purge --player ada --cause place --yes"), "edits       3");
     assert_says(cluster.run("history --player ada"), "History is incomplete");
+
+    let recording = cluster.post("/api/zones/0/recordings", json!({}));
+    let walled = format!("Zone 0 is walled by recording {}", recording["id"].as_str().unwrap());
+    assert_says(cluster.run("status"), &walled);
 }

@@ -209,6 +209,8 @@ pub struct Log {
     /// The entries that are neither motion nor time, so that readers need not search for them.
     pub(crate) notable: Vec<u32>,
     pub(crate) hints: Hints,
+    /// The entries that active entities' updates made.
+    pub(crate) updates: Range<u32>,
 }
 
 impl Log {
@@ -226,6 +228,11 @@ impl Log {
 
     pub fn entries_of(&self, span: &Span) -> &[Entry] {
         &self.entries[span.seqs.start as usize..span.seqs.end as usize]
+    }
+
+    /// Whether an active entity's update made a span, whatever cause the game has given it.
+    pub fn is_update(&self, span: &Span) -> bool {
+        self.updates.contains(&span.seqs.start)
     }
 
     /// Every entry but motion and the passing of time, with its sequence number and span.
@@ -304,6 +311,7 @@ impl Log {
         self.spans.clear();
         self.notable.clear();
         self.hints.0.clear();
+        self.updates = 0..0;
     }
 
     fn addressed(&self) -> impl DoubleEndedIterator<Item = (Address, &Entry)> {

@@ -16,13 +16,12 @@ pub use claims::{Claims, Conflict, Gain, Lineage, Moment, Tally, Traces, Trail};
 pub use marks::{Marks, Origins, Reach, Rule, Selection};
 pub use settle::{Case, Seizures, Settlement};
 
-use crate::{Author, Blame, EntityId, Entry, Name, Task, Timer, World, ZoneId};
+use crate::{Author, Blame, EntityId, Entry, Name, Presence, Task, Timer, World, ZoneId};
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 pub const UNDO: Name = Name::new("undo");
 pub const REDO: Name = Name::new("redo");
-pub const REWIND: Name = Name::new("rewind");
 
 /// An undo, redo or purge. It is a unique number of the zone that keeps the job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,5 +60,20 @@ impl World {
         }
         self.log.close(&blame);
         dropped
+    }
+
+    /// Holds the active entities of some origins still, until it is called with none.
+    pub fn restrain(&mut self, reach: Option<Arc<Reach>>) {
+        self.restrained = reach;
+    }
+
+    /// Takes the place of a restrained entity's update. History knows nothing of a transient
+    /// one, so it goes now, as a scheduled update would.
+    #[cold]
+    pub(crate) fn hold_still(&mut self, id: EntityId, blame: &Blame) {
+        if let Some(entity) = self.entity(id).filter(|it| it.transient).cloned().map(Box::new) {
+            self.write(Entry::Entity { entity, before: Presence::Live, after: Presence::Nowhere });
+            self.log.close(blame);
+        }
     }
 }

@@ -144,10 +144,15 @@ impl World {
         let rules = self.plan.rules.clone();
         let store = &self.store;
         self.strikes.retain(|id, _| store.active.contains_key(id));
+        let first = self.log.entries.len() as u32;
         for &(id, slot) in &*self.store.roll() {
             let strikes = self.strikes.get(&id).copied().unwrap_or(0);
             let entity = self.store.at(slot).filter(|it| it.id == id && strikes < STRIKES);
             let Some(blame) = entity.map(|entity| entity.origin.by(UPDATE)) else { continue };
+            if self.restrained.as_ref().is_some_and(|reach| reach.bans(&blame.origin)) {
+                self.hold_still(id, &blame);
+                continue;
+            }
             self.store.subject = Some((id, slot));
             let outcome = self.run(beyond, blame, id.0, |unit| rules.update(unit, id));
             if self.report("update", Some(id.into()), outcome) {
@@ -158,6 +163,7 @@ impl World {
                 self.strikes.remove(&id);
             }
         }
+        self.log.updates = first..self.log.entries.len() as u32;
     }
 
     /// Adds a task that another zone sent, or one that must wait for its entity.

@@ -3,7 +3,7 @@
 use crate::{
     Blame, BlockPos, Census, Chunk, ChunkPos, Contents, Data, Entity, EntityId, Entry, Failure,
     Fault, Holder, Log, MatchRoom, Name, Presence, Rules, Slot, Slots, StoredChunk, Tick, Timer,
-    Watch, Wish, ZoneId, ZoneMap, slice::Slices, statics, store::Store,
+    Watch, Wish, ZoneId, ZoneMap, mend::Reach, slice::Slices, statics, store::Store,
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -59,6 +59,8 @@ pub struct World {
     /// Entities that the last failed action had changed.
     pub(crate) handled: BTreeSet<EntityId>,
     pub(crate) strikes: BTreeMap<EntityId, u8>,
+    /// The origins whose entities an undo is holding still.
+    pub(crate) restrained: Option<Arc<Reach>>,
     pub(crate) failures: Vec<Failure>,
     pub(crate) watch: Arc<Watch>,
     pub(crate) wishes: Vec<Wish>,
@@ -91,6 +93,7 @@ impl World {
             wanted: BTreeSet::new(),
             handled: BTreeSet::new(),
             strikes: BTreeMap::new(),
+            restrained: None,
             failures: Vec::new(),
         }
     }

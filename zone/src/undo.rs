@@ -180,6 +180,9 @@ impl Zone {
         for job in self.undos.parts.keys().copied().collect::<Vec<_>>() {
             self.do_part(job);
         }
+        // Jobs take turns, so at most one has anything left to stop.
+        let job = self.undos.parts.iter().rfind(|(_, part)| part.is_at_work);
+        self.world.restrain(job.and_then(|(&job, _)| self.undos.rules.reach_of(job)));
         if !self.is_walled() {
             self.do_chores();
         }

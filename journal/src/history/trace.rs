@@ -14,16 +14,19 @@ use everzone_world::{
     mend::{JobId, Lineage, Marks, Moment, Traces, Trail, Trait},
 };
 use rusqlite::Connection;
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 struct Trace {
     trail: Trail,
     traces: Traces,
+    /// The holders that have a stash.
+    stashes: BTreeSet<Holder>,
 }
 
 impl Scan {
     pub fn trace(marks: Arc<Marks>, job: JobId, trail: Trail) -> Self {
-        Self::new(marks, Some(job), Trace { trail, traces: Traces::default() })
+        let (traces, stashes) = Default::default();
+        Self::new(marks, Some(job), Trace { trail, traces, stashes })
     }
 }
 
@@ -40,6 +43,9 @@ impl Trace {
                 (id, Some([before, after].map(|value| Trait::Field(name, audience, value))))
             }
             Entry::Move { id, before, after, .. } => (id, Some([before, after].map(Trait::Place))),
+            Entry::BlockEntity { at, added: true, .. } if verdict.is_live() => {
+                return self.note_container(at.into(), edit.time_ms);
+            }
             _ => return,
         };
         if !self.trail.entities.contains(&id) {
@@ -55,6 +61,16 @@ impl Trace {
         }
     }
 
+    /// A new container has nothing to do with what went into an older one in its place, or out.
+    fn note_container(&mut self, holder: Holder, time_ms: u64) {
+        if self.trail.holders.get(&holder).is_some_and(|&until_ms| until_ms < time_ms) {
+            self.traces.replaced.insert(holder);
+        }
+        if self.stashes.remove(&holder) {
+            self.traces.stashes.retain(|&(.., stash), _| stash != holder);
+        }
+    }
+
     fn note_transfer(
         &mut self,
         item: Name,
@@ -67,7 +83,7 @@ impl Trace {
         if let Holder::Entity(giver) = from.holder
             && !verdict.flipped
             && debt_of(giver).is_none()
-            && self.trail.creditors.contains(&to.holder)
+            && self.trail.holders.get(&to.holder).is_some_and(|&until_ms| moment.0 <= until_ms)
         {
             self.traces.bequeath(to.holder, (moment, giver));
         }
@@ -78,6 +94,7 @@ impl Trace {
                 && debt_of(id).is_some_and(|&since_ms| since_ms <= moment.0)
             {
                 self.traces.stash((id, item, other.holder), (count, moment));
+                self.stashes.insert(other.holder);
             }
         }
     }
@@ -90,8 +107,7 @@ impl Reader for Trace {
 
     fn read(&mut self, sheaf: &Sheaf) -> Result<()> {
         sheaf.each(|record| {
-            if let What::Other(item, _) = record.what
-                && (item.is_some() || !self.trail.entities.is_empty())
+            if let What::Other(..) = record.what
                 && let verdict @ Verdict { counts: true, .. } = sheaf.judge.verdict(record)
             {
                 self.note(record.unpack(sheaf.dictionary, sheaf.place)?, verdict);

@@ -1,6 +1,6 @@
-//! Water, blasts and fire go with the action that began them.
+//! Water, blasts, fire and what entities do go with the action that began them.
 
-use crate::harness::*;
+use crate::{harness::*, yard::*};
 
 #[test]
 fn ground_that_was_dug_and_flooded_is_whole_and_dry_but_for_anothers_block() {
@@ -109,4 +109,31 @@ fn a_filter_that_matches_only_consequences_leaves_the_rest_of_their_chain() {
     let [inside, outside] = [SPOT.offset([2, -1, 0]), SPOT.offset([1, -1, 0])];
     cluster.undo(Filter { near: Some((inside, 0)), ..Filter::default() });
     assert_eq!(cluster.blocks(&[inside, outside]), [DIRT, AIR]);
+}
+
+#[test]
+fn an_active_entity_does_no_more_harm_while_it_is_being_undone() {
+    for transient in [false, true] {
+        let (mut cluster, ada, _) = yard(Options::default());
+        cluster.play(ada, [Chore::Mole { transient }]);
+        cluster.run_ticks(10);
+        assert!(cluster.run_job(Work::Undo(by("ada")), false).tally.applied >= 20);
+        cluster.run_ticks(10);
+        assert_eq!(cluster.count(MOLE), 0);
+        assert!(!cluster.blocks(&hill()).contains(&STONE));
+    }
+}
+
+#[test]
+fn undoing_one_deed_of_an_entity_leaves_the_rest_and_lets_it_go_on() {
+    let (mut cluster, ada, _) = yard(Options::default());
+    cluster.play(ada, [Chore::Mole { transient: false }]);
+    cluster.run_ticks(10);
+    let heaped = |it: &mut Cluster| it.history(Filter { cause: Some(HEAP), ..by("ada") });
+    let near = Some((heaped(&mut cluster)[0].edit.at, 0));
+    let job = cluster.run_job(Work::Undo(Filter { near, ..by("ada") }), false);
+    assert_eq!((job.tally.applied, cluster.count(MOLE)), (1, 1));
+    let before = heaped(&mut cluster).len();
+    cluster.run_ticks(5);
+    assert!(heaped(&mut cluster).len() > before);
 }

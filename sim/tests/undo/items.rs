@@ -177,3 +177,33 @@ fn a_pile_that_was_picked_up_comes_back_under_its_id() {
     cluster.undo(by("bob"));
     assert_eq!((cluster.count(PILE), cluster.held(bob)), (0, 6));
 }
+
+/// Cyd puts a chest where one has stood, with 5 gold of her own.
+fn move_in(cluster: &mut Cluster, at: BlockPos) {
+    let cyd = join_at(cluster, "cyd", BORDER);
+    cluster.give(cyd, GOLD, 5);
+    cluster.play(cyd, [place(at, CHEST), put(at, 5)]);
+}
+
+#[test]
+fn a_strangers_chest_in_place_of_the_robbed_one_is_not_paid() {
+    let (mut cluster, ada, bob) = bank();
+    cluster.play(ada, [dig(SPOT), Action::Pickup { item: GOLD, count: 30 }]);
+    move_in(&mut cluster, SPOT);
+    cluster.undo(by("ada"));
+    assert_eq!((cluster.stored(SPOT), cluster.held(ada), cluster.held(bob)), (Some(5), 0, 30));
+}
+
+#[test]
+fn a_strangers_chest_in_place_of_a_deposit_or_a_stash_does_not_pay() {
+    // The second filter selects the theft alone, which makes the deposit a stash.
+    for filter in [by("ada"), Filter { near: Some((SPOT, 0)), ..by("ada") }] {
+        let (mut cluster, ada, bob) = bank();
+        let next = SPOT.offset([1, 0, 0]);
+        cluster.play(bob, [place(next, CHEST)]);
+        cluster.play(ada, [take(SPOT, 10), put(next, 10)]);
+        cluster.play(bob, [take(next, 10), dig(next)]);
+        move_in(&mut cluster, next);
+        assert_eq!((cluster.undo(filter).shortfall, cluster.stored(next)), (gold(10), Some(5)));
+    }
+}

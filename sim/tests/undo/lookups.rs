@@ -118,3 +118,14 @@ fn old_history_expires_and_a_request_that_reaches_past_the_horizon_is_told() {
     assert_eq!(job.horizon_ms, horizon_ms);
     assert!(by("ada").reaches(horizon_ms) && !Filter { since_ms, ..by("ada") }.reaches(horizon_ms));
 }
+
+#[test]
+fn a_redo_of_edits_that_have_been_purged_since_is_told() {
+    let (mut cluster, ada, _) = sandbox();
+    cluster.play(ada, [place(SPOT, STONE)]);
+    let job = cluster.undo(by("ada"));
+    cluster.work(Work::Purge(by("ada")));
+    let redo = cluster.redo(&job);
+    assert_eq!(cluster.block(SPOT), AIR);
+    assert!(!job.filter.reaches(job.horizon_ms) && redo.filter.reaches(redo.horizon_ms));
+}

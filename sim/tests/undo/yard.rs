@@ -5,6 +5,8 @@ use everzone_world::{Audience, EntityId, Field, Game, Outcome, Random, Setup, Sp
 use serde::{Deserialize, Serialize};
 
 pub const SHEEP: Name = Name::new("sheep");
+pub const MOLE: Name = Name::new("mole");
+pub const HEAP: Name = Name::new("heap");
 pub const SIGN: Name = Name::new("sign");
 pub const NAME: Field<String> = Field::public("name");
 pub const COLOUR: Field<String> = Field::public("colour");
@@ -20,6 +22,14 @@ pub enum Chore {
     Paint(Holder, String),
     Throw(EntityId, [f64; 3]),
     Sign(BlockPos),
+    /// Lets loose a mole, which heaps two more stones on its [`hill`] in each tick.
+    Mole {
+        transient: bool,
+    },
+}
+
+pub fn hill() -> Vec<BlockPos> {
+    cube(BlockPos([48, 5, 20]), BlockPos([63, 14, 21]))
 }
 
 struct Yard;
@@ -58,7 +68,17 @@ impl Game for Yard {
                 unit.set_block(at, SIGN)?;
                 unit.add_block_entity(at, Audience::Public)
             }
+            Chore::Mole { transient } => {
+                let mole = Spawn::new(MOLE, BORDER).active();
+                unit.spawn(if transient { mole.transient() } else { mole }).map(drop)
+            }
         }
+    }
+
+    fn update(&self, unit: &mut Unit, _: EntityId) -> Outcome {
+        unit.cause(HEAP);
+        let (hill, time) = (hill(), unit.time() as usize);
+        (0..2).try_for_each(|nth| unit.set_block(hill[(2 * time + nth) % hill.len()], STONE))
     }
 }
 

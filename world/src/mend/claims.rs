@@ -51,8 +51,9 @@ impl Tally {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gain {
     pub count: i128,
-    /// The time of the first of them.
+    /// The times of the first of them, and of the last.
     pub since_ms: u64,
+    pub until_ms: u64,
 }
 
 /// What the edits being undone did to items and entities, netted.
@@ -75,7 +76,7 @@ impl Claims {
         match entry {
             Entry::Items { item, from, to } => from.iter().chain(to).for_each(|slot| {
                 let count = i128::from(slot.after) - i128::from(slot.before);
-                self.gain(slot.holder, *item, Gain { count, since_ms: time_ms });
+                self.gain(slot.holder, *item, Gain { count, since_ms: time_ms, until_ms: time_ms });
             }),
             Entry::Entity { entity, before: Presence::Nowhere, .. } => {
                 self.spawned.insert(entity.id);
@@ -92,7 +93,7 @@ impl Claims {
 
     /// Takes in a deed of the job that is being reversed.
     pub fn note_deed(&mut self, deed: &Deed) {
-        let gain = |count| Gain { count, since_ms: 0 };
+        let gain = |count| Gain { count, since_ms: 0, until_ms: 0 };
         match *deed {
             Deed::Took(holder, item, count) => self.gain(holder, item, gain(-i128::from(count))),
             Deed::Gave(holder, item, count) => self.gain(holder, item, gain(count.into())),
@@ -105,7 +106,9 @@ impl Claims {
 
     fn gain(&mut self, holder: Holder, item: Name, more: Gain) {
         let gain = self.gains.entry((holder, item)).or_insert(Gain { count: 0, ..more });
-        *gain = Gain { count: gain.count + more.count, since_ms: gain.since_ms.min(more.since_ms) };
+        gain.count += more.count;
+        gain.since_ms = gain.since_ms.min(more.since_ms);
+        gain.until_ms = gain.until_ms.max(more.until_ms);
     }
 
     pub fn add(&mut self, other: Claims) {
@@ -129,10 +132,10 @@ impl Claims {
     pub fn trail(&self) -> Trail {
         let mut trail = Trail::default();
         for (&(holder, item), gain) in &self.gains {
-            match holder {
-                _ if gain.count < 0 => _ = trail.creditors.insert(holder),
-                Holder::Entity(id) => _ = trail.debtors.insert((id, item), gain.since_ms),
-                Holder::Block(_) => {}
+            let until_ms = trail.holders.entry(holder).or_default();
+            *until_ms = gain.until_ms.max(*until_ms);
+            if let (Holder::Entity(id), 1..) = (holder, gain.count) {
+                trail.debtors.insert((id, item), gain.since_ms);
             }
         }
         trail.entities = &self.spawned | &self.changed;
@@ -142,7 +145,8 @@ impl Claims {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trail {
-    pub creditors: BTreeSet<Holder>,
+    /// All that gained or lost, with the time when they last did.
+    pub holders: BTreeMap<Holder, u64>,
     /// With the time from which their deposits may hold the goods.
     pub debtors: BTreeMap<(EntityId, Name), u64>,
     pub entities: BTreeSet<EntityId>,
@@ -167,8 +171,10 @@ pub struct Lineage {
 pub struct Traces {
     /// Who last wrote to an entity, of those whose work stands.
     pub touched: BTreeMap<EntityId, (Moment, Author)>,
-    /// Who last put something into a creditor, and is paid if that is gone.
+    /// Who last put something into a holder before its loss, and is paid if that is gone.
     pub heirs: BTreeMap<Holder, (Moment, EntityId)>,
+    /// Places where another container has since been put, which is not the one that gained or lost.
+    pub replaced: BTreeSet<Holder>,
     /// What a debtor has since left in a holder, less what they took back, and when they last did.
     pub stashes: BTreeMap<(EntityId, Name, Holder), (i128, Moment)>,
     pub lineages: BTreeMap<(EntityId, Option<Name>), Lineage>,
@@ -209,6 +215,7 @@ impl Traces {
     pub fn add(&mut self, other: Traces) {
         other.touched.into_iter().for_each(|(id, by)| self.touch(id, by));
         other.heirs.into_iter().for_each(|(holder, heir)| self.bequeath(holder, heir));
+        self.replaced.extend(other.replaced);
         other.stashes.into_iter().for_each(|(key, stash)| self.stash(key, stash));
         other.lineages.into_iter().for_each(|((id, _), lineage)| self.descend(id, lineage));
     }

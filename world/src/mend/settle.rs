@@ -188,7 +188,9 @@ impl Case {
         for (holder, item, count) in self.slots(-1) {
             *settlement.owed.0.entry(item).or_default() += u128::from(count);
             let heir = self.traces.heirs.get(&holder).map(|&(_, heir)| heir.into());
-            if let Some(payee) = [holder].into_iter().chain(heir).find(stays) {
+            let is_replaced = self.traces.replaced.contains(&holder);
+            let payees = if is_replaced { [heir, Some(holder)] } else { [Some(holder), heir] };
+            if let Some(payee) = payees.into_iter().flatten().find(stays) {
                 settlement.credits.push((payee, item, count));
                 *wanted.0.entry(item).or_default() += u128::from(count);
             }
@@ -205,7 +207,8 @@ impl Case {
         // What another player holds has passed to them.
         stashes.retain(|&((.., holder), _)| !self.is_player(holder));
         stashes.sort_by_key(|&(_, (_, moment))| Reverse(moment));
-        let debts = self.slots(1);
+        let mut debts = self.slots(1);
+        debts.retain(|(holder, ..)| !self.traces.replaced.contains(holder));
         let mut take = |holder, item, most: u64| {
             let (Some(sight), Some(wanted)) =
                 (self.sights.get_mut(&holder), wanted.0.get_mut(&item))

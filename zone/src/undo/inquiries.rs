@@ -121,7 +121,6 @@ impl Zone {
                     Job::new(id, old.report.filter.clone(), work, operator, dry_run, now_ms);
                 job.unmarks = old.unmarks.is_none().then_some(of);
                 job.surveyed = old.surveyed.clone();
-                job.report.horizon_ms = old.report.horizon_ms;
                 old.report.reversed_by = (!dry_run).then_some(id);
                 job
             }

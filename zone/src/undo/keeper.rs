@@ -140,7 +140,7 @@ impl Zone {
                 job.report.horizon_ms = job.report.horizon_ms.max(horizon_ms);
                 if job.is_purge() {
                     job.report.total += edits;
-                } else if rules >= RULES {
+                } else if rules >= RULES && job.unmarks.is_none() {
                     let advice = "purge its oldest history, or wait for retention to";
                     let error = format!("zone {from} remembers {RULES} undos already; {advice}");
                     return self.give_up(id, Stage::Failed, Some(error));
@@ -175,10 +175,7 @@ impl Zone {
             let job = self.job(id);
             let (filter, everything) = (job.report.filter.clone(), job.is_purge());
             match (job.report.stage, job.unmarks) {
-                (Stage::Queued, Some(of)) => {
-                    self.order_all(id, Stage::Banning, |_| Order::Unmark(of))
-                }
-                (Stage::Queued, None) => {
+                (Stage::Queued, _) => {
                     let surveyed = job.surveyed.clone();
                     self.order_all(id, Stage::Surveying, |zone| {
                         let last_tick = surveyed.get(&zone).copied();
@@ -193,7 +190,11 @@ impl Zone {
                     (tally.edits, tally.applied) = (*total, *total);
                     self.finish(id, Seizures::new());
                 }
-                (Stage::Surveying, _) => self.ban(id, filter),
+                // It has surveyed only to learn the horizon.
+                (Stage::Surveying, Some(of)) => {
+                    self.order_all(id, Stage::Banning, |_| Order::Unmark(of))
+                }
+                (Stage::Surveying, None) => self.ban(id, filter),
                 (Stage::Banning, _) => self.order_all(id, Stage::Sweeping, |_| Order::Sweep),
                 (Stage::Finishing, _) => {
                     let stage = if job.is_cancelled { Stage::Cancelled } else { Stage::Done };

@@ -61,6 +61,11 @@ impl Rules {
         self.bans.iter().any(|reach| reach.bans(origin))
     }
 
+    /// None unless the job is an undo that is in force.
+    pub fn reach_of(&self, job: JobId) -> Option<Arc<Reach>> {
+        self.marks.in_force().find(|(it, _)| *it == job).map(|(_, it)| it.reach.clone())
+    }
+
     pub fn count(&self) -> usize {
         self.marks.rules.len()
     }

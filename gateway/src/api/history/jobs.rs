@@ -10,8 +10,8 @@ use everzone_protocol::{
     request::{Reply, Request},
 };
 use everzone_world::{
-    Filter, ZoneId,
-    mend::{JobId, REDO, REWIND, UNDO},
+    Filter, REWIND, ZoneId,
+    mend::{JobId, REDO, UNDO},
 };
 use futures_util::future::join_all;
 use schemars::JsonSchema;
@@ -50,7 +50,12 @@ async fn read_filter(cluster: &Cluster, query: Query) -> Result<Filter, Problem>
         let advice = r#"the filter is empty; to select everything, send {"all": true}"#;
         return Err(Problem::bad_request(advice));
     }
-    let filter = query.filter(&cluster.map, now_ms()).map_err(Problem::bad_request)?;
+    let now_ms = now_ms();
+    let filter = query.filter(&cluster.map, now_ms).map_err(Problem::bad_request)?;
+    if filter.since_ms.is_some_and(|since| since > now_ms) {
+        let advice = "since is in the future; a time that ends in Z is UTC, and not local";
+        return Err(Problem::bad_request(advice));
+    }
     check_names(cluster, &filter).await.map(|()| filter)
 }
 

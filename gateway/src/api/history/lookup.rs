@@ -1,17 +1,18 @@
 //! One page of the whole cluster's history.
 
 use super::{Answer, GLANCE, Problem, check_names, filter::PageKeys, json, now_ms, text::Time};
-use crate::{cluster::Cluster, limits::ANSWER_WAIT};
+use crate::{api::world::find, cluster::Cluster, limits::ANSWER_WAIT};
 use actix_web::web::{self, Data, Json};
 use everzone_protocol::{
     history::{Cursor, Page, Query, Report, Row},
     request::{Reply, Request},
 };
-use everzone_world::{Account, Author, EntityId, Entry, Filter, Name, ZoneId};
+use everzone_world::{Account, Author, EntityId, Entry, Filter, Holder, Name, ZoneId};
 use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use tokio::time::timeout;
 
 /// Entries on a page, unless fewer or more are asked for, and at the most.
 const PAGE: usize = 100;
@@ -54,12 +55,16 @@ pub(super) async fn check_item(cluster: &Cluster, item: Name) -> Result<(), Prob
     doubt.map_or(Ok(()), |doubt| Err(Problem::bad_request(doubt)))
 }
 
-/// A game does not list its causes and blocks. A job for one that history has never seen could
-/// do nothing, so it is refused rather than called done.
+/// A job for a cause, block or operator that history has never seen could do nothing, so it is
+/// refused rather than called done.
 pub(super) async fn check_words(cluster: &Cluster, filter: &Filter) -> Result<(), Problem> {
-    let (&Filter { cause, block, .. }, all) = (filter, Filter::default);
-    let words =
-        [("cause", cause, Filter { cause, ..all() }), ("block", block, Filter { block, ..all() })];
+    let (&Filter { author, cause, block, .. }, all) = (filter, Filter::default);
+    let operator = if let Some(Author::Operator(name)) = author { Some(name) } else { None };
+    let words = [
+        ("cause", cause, Filter { cause, ..all() }),
+        ("block", block, Filter { block, ..all() }),
+        ("operator", operator, Filter { author, ..all() }),
+    ];
     for (key, word, alone) in words {
         if let Some(word) = word
             && let Some(pages) = nowhere(cluster, alone).await
@@ -71,22 +76,19 @@ pub(super) async fn check_words(cluster: &Cluster, filter: &Filter) -> Result<()
     Ok(())
 }
 
-/// The avatars of the players who moved items, so that their inventories can be shown by name.
+/// The players among those whose items moved, so that they can be shown by name.
 async fn avatars(cluster: &Cluster, rows: &[(ZoneId, Row)]) -> BTreeMap<EntityId, Account> {
-    let mover =
-        |(_, Row { edit, .. }): &(ZoneId, Row)| match (edit.blame.origin.author, &edit.entry) {
-            (Author::Player(account), Entry::Items { .. }) => Some(account),
-            _ => None,
-        };
-    let find = async |account| match cluster
-        .ask_once(cluster.map.home(account), Request::Find(account), GLANCE)
-        .await
-    {
-        Ok(Reply::Found(id)) => Some((id, account)),
-        _ => None,
+    let holders = rows.iter().flat_map(|(_, row)| match row.edit.entry {
+        Entry::Items { from, to, .. } => [from, to].map(|slot| Some(slot?.holder)),
+        _ => [None, None],
+    });
+    let entity = |holder| if let Some(Holder::Entity(id)) = holder { Some(id) } else { None };
+    let player = async |id| {
+        let (entity, ..) = timeout(GLANCE, find(cluster, id)).await.ok()?.ok()?;
+        Some((id, entity.avatar?.account))
     };
-    let movers: BTreeSet<Account> = rows.iter().filter_map(mover).collect();
-    join_all(movers.into_iter().map(find)).await.into_iter().flatten().collect()
+    let entities: BTreeSet<EntityId> = holders.filter_map(entity).collect();
+    join_all(entities.into_iter().map(player)).await.into_iter().flatten().collect()
 }
 
 /// Where the page starts, and its length.
