@@ -1,18 +1,16 @@
 //! The command line. Data goes to stdout, and logs and errors to stderr.
 
 use crate::{
+    App, Pages, app,
     config::Config,
-    health,
+    health, migrate, new,
     operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
     secrets::ADMIN_TOKEN,
 };
 use anyhow::{Result, ensure};
-use clap::{Args, Parser, Subcommand, value_parser};
-use everzone_client::{
-    Encoding,
-    bots::{self, Bot, Options, Seat},
-};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use everzone_client::{Encoding, bots::Options};
 use everzone_world::Game;
 use std::{
     io::{IsTerminal, stderr},
@@ -68,12 +66,23 @@ enum Command {
     Gateway,
     /// Plays with simulated players, and reports how it went
     Bots(Bots),
+    /// Makes a new game's project, with its page, test and Docker files
+    New(new::New),
     /// Prints the admin token, for `Authorization: Bearer TOKEN`
     Token,
     /// Exits 0 if the gateway is ready, or with --zone, if that zone is running
     Health {
         #[arg(long, value_name = "ID")]
         zone: Option<u32>,
+    },
+    /// Brings a stopped world up to this version of the game, after backing it up
+    Migrate {
+        /// Only this zone, and its matches
+        #[arg(long, value_name = "ID")]
+        zone: Option<u32>,
+        /// Does all the work, and then drops it
+        #[arg(long)]
+        dry_run: bool,
     },
     #[command(flatten)]
     Operator(Box<operator::Command>),
@@ -97,18 +106,20 @@ struct Bots {
     json: bool,
 }
 
-/// Runs the command line for the game `G`. `make_bot` makes the players of `bots`.
-pub fn main<G: Game, B: Bot>(make_bot: impl FnMut(Seat) -> B) -> ExitCode {
-    let Cli { command, server } = Cli::parse();
+pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
+    let version = format!("{} with {} version {}", env!("CARGO_PKG_VERSION"), G::NAME, G::VERSION);
+    let matches = Cli::command().version(&*version.leak()).get_matches();
+    let Cli { command, server } = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
     start_logging();
     // Each player is a socket, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(1 << 20);
     let ended = actix::System::new().block_on(async {
         match command.unwrap_or(Command::Up) {
-            Command::Bots(options) => run_bots(options, make_bot).await,
+            Command::Bots(options) => run_bots(options, bots).await,
+            Command::New(new) => new.run(),
             Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
             Command::Operator(command) => operate::<G>(&command, server),
-            command => serve::<G>(command, server).await,
+            command => serve::<G>(command, server, pages).await,
         }
     });
     ended.map_or_else(
@@ -150,8 +161,10 @@ fn operate<G: Game>(command: &operator::Command, server: Server) -> Result<()> {
     command.run(&Remote::new(&url, &ADMIN_TOKEN.existing(&server.data)?))
 }
 
-async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
-    let (config, data, listen) = (&server.config::<G>()?, &server.data, &server.listen);
+async fn serve<G: Game>(command: Command, server: Server, pages: Pages) -> Result<()> {
+    let mut config = server.config::<G>()?;
+    config.pages = pages;
+    let (config, data, listen) = (&config, &server.data, &server.listen);
     match command {
         Command::Zone { id } => {
             let (zone, listen) = (config.zone(id)?, listen.as_deref());
@@ -160,19 +173,20 @@ async fn serve<G: Game>(command: Command, server: Server) -> Result<()> {
         Command::Gateway => {
             until_signal(async |stop| processes::gateway(config, data, stop).await).await
         }
+        Command::Migrate { zone, dry_run } => {
+            migrate::run(config, data, zone.map(|id| config.zone(id)).transpose()?, dry_run)
+        }
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
-        Command::Up | Command::Bots(_) | Command::Token | Command::Operator(_) => {
-            until_signal(async |stop| processes::up(config, data, stop).await).await
-        }
+        _ => until_signal(async |stop| processes::up(config, data, stop).await).await,
     }
 }
 
-async fn run_bots<B: Bot>(args: Bots, make_bot: impl FnMut(Seat) -> B) -> Result<()> {
+async fn run_bots(args: Bots, bots: app::Bots) -> Result<()> {
     let encoding = if args.encoding == "json" { Encoding::Json } else { Encoding::Cbor };
     let options = Options::new(args.url, args.count as usize, args.duration);
     let options = Options { seed: args.seed, encoding, ..options };
-    let (report, _) = bots::run_until(options, make_bot, stop_signal()?).await;
+    let report = bots(options, Box::pin(stop_signal()?)).await;
     if args.json {
         println!("{}", serde_json::to_string(&report)?);
     } else {

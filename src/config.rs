@@ -1,6 +1,7 @@
 //! `cluster.toml`, and the settings that each part is given from it.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use everzone_gateway::Pages;
 use everzone_journal::Retention;
 use everzone_world::{
     Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap,
@@ -124,6 +125,7 @@ pub struct Config {
     pub gateway: Gateway,
     pub retention: Retention,
     pub map: ZoneMap,
+    pub pages: Pages,
     rules: Arc<dyn Rules>,
 }
 
@@ -160,7 +162,7 @@ impl Config {
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
         let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
         let (map, retention) = (ZoneMap::even(world.size, zones.count), history.retention()?);
-        Ok(Self { map, world, zones, gateway, retention, rules })
+        Ok(Self { map, world, zones, gateway, retention, rules, pages: Pages::default() })
     }
 
     pub fn zone(&self, id: u32) -> Result<ZoneId> {

@@ -1,7 +1,8 @@
 //! Everzone with the sandbox game.
 
-use everzone_sandbox::{Sandbox, bots::Builder};
+use everzone::{App, Pages};
+use everzone_sandbox::{Sandbox, Web, bots::Builder};
 
 fn main() -> std::process::ExitCode {
-    everzone::main::<Sandbox, _>(|seat| Builder::new(seat).anywhere())
+    App::<Sandbox>::new().pages(Pages::of::<Web>()).bots(|seat| Builder::new(seat).anywhere()).run()
 }

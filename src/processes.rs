@@ -93,6 +93,7 @@ fn gateway_options(config: &Config, data: &Path, routes: Vec<Route>) -> Result<O
         routes,
         admin_token: ADMIN_TOKEN.get(data)?,
         threads: config.gateway.threads,
+        pages: config.pages,
     })
 }
 
@@ -107,7 +108,7 @@ fn banner(listener: &TcpListener, config: &Config, data: &Path) -> Result<String
     };
     Ok(format!(
         "Everzone is up at http://{address} with {} zones and its data in {}\n  \
-         play     ws://{address}/play\n  \
+         play     http://{address}/\n  \
          operate  curl -H \"Authorization: Bearer {token}\" http://{address}/api/zones\n  \
          bots     {program} bots --url http://{address} --count 50",
         config.zones.count,

@@ -8,6 +8,7 @@ pub struct Herd {
     pub size_m: f32,
     /// Players stand no nearer than this to the world's edge.
     pub inset_m: f64,
+    pub humanoid: bool,
 }
 
 impl Game for Herd {
@@ -18,13 +19,14 @@ impl Game for Herd {
     type Event = ();
 
     fn new((): (), setup: Setup) -> Result<Self, String> {
-        Ok(Self { walkers: 0, size_m: setup.size as f32, inset_m: 0.0 })
+        Ok(Self { walkers: 0, size_m: setup.size as f32, inset_m: 0.0, humanoid: false })
     }
 
     fn avatar(&self, _: Name, random: &mut Random) -> Spawn {
         let room = f64::from(self.size_m) - 2.0 * self.inset_m;
         let [x, z] = [(); 2].map(|()| self.inset_m + room * random.fraction());
-        Spawn::new(Name::new("viewer"), [x, 0.0, z])
+        let avatar = Spawn::new(Name::new("viewer"), [x, 0.0, z]);
+        if self.humanoid { avatar.humanoid() } else { avatar }
     }
 
     fn start(&self, unit: &mut Unit) -> Outcome {

@@ -5,6 +5,8 @@ mod herd;
 mod history;
 mod journal;
 mod players;
+mod poses;
+mod queries;
 mod recover;
 mod replication;
 mod report;
@@ -29,6 +31,8 @@ enum Benchmark {
     Undo,
     History,
     Seek,
+    Queries,
+    Poses,
     #[value(hide = true)]
     BareSockets,
 }
@@ -49,7 +53,8 @@ fn main() -> Result<()> {
     use Benchmark::*;
     let Args { mut benchmarks, scale, alone } = Args::parse();
     if benchmarks.is_empty() {
-        benchmarks = vec![Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History];
+        benchmarks =
+            vec![Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History, Queries, Poses];
     }
     rlimit::increase_nofile_limit(1 << 20)?;
     let scaled = |size: u64| (size as f64 * scale).round() as u64;
@@ -62,6 +67,8 @@ fn main() -> Result<()> {
         Seek => seek::run(scaled(1800)),
         Undo => undo::run(scaled(2_000_000), alone),
         History => history::run(scaled(15_000_000)),
+        Queries => queries::run(),
+        Poses => poses::run(scaled(64)),
         BareSockets => players::serve_bare(),
     })
 }

@@ -49,8 +49,16 @@ pub fn crowd(movers: u64, alone: bool) -> Result<()> {
 /// 81 of 1,600 cells are in each view.
 pub fn sparse(movers: u64, alone: bool) -> Result<()> {
     let (statics, viewers, size_m, view_cells) = ((movers * 23 / 2) as u32, 200, 640, 4);
-    let work =
-        Work { name: "sparse", movers, statics, viewers, size_m, view_cells, sees_all: false };
+    let work = Work {
+        name: "sparse",
+        movers,
+        statics,
+        viewers,
+        size_m,
+        view_cells,
+        sees_all: false,
+        humanoid: false,
+    };
     compare(&work, alone, 50.0).map(drop)
 }
 
@@ -94,16 +102,27 @@ fn measure_peer(work: &Work) -> Result<Measured> {
     Ok(Measured { cpu_us: numbers[0], bytes_per_update: numbers[1], updates_per_tick: numbers[2] })
 }
 
-struct Viewers {
+pub struct Viewers {
     /// What each has been sent and has not yet read, as a socket would hold it.
     sockets: Vec<BytesMut>,
     replicas: Vec<Replica>,
-    bytes: usize,
-    updates: usize,
+    pub bytes: usize,
+    pub updates: usize,
 }
 
 impl Viewers {
-    fn read(&mut self) -> Result<()> {
+    pub fn new(count: u64) -> Self {
+        let replicas = vec![Replica::default(); count as usize];
+        Self { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 }
+    }
+
+    pub fn receive(&mut self, rig: &mut Rig) {
+        for (socket, bytes) in rig.writes.drain(..) {
+            self.sockets[socket.0 as usize].extend_from_slice(&bytes);
+        }
+    }
+
+    pub fn read(&mut self) -> Result<()> {
         for (frames, replica) in self.sockets.iter_mut().zip(&mut self.replicas) {
             self.bytes += frames.len();
             while let Some((_, OpCode::Binary, Some(payload))) =
@@ -121,14 +140,16 @@ impl Viewers {
         Ok(())
     }
 
-    fn check(&self, zone: &Zone) -> Result<()> {
+    pub fn check(&self, zone: &Zone) -> Result<()> {
         for (replica, cell) in
             self.replicas.iter().flat_map(|it| it.cells().map(move |cell| (it, cell)))
         {
             let mut real: Vec<_> =
-                zone.world().in_cell(cell).map(|(_, it)| (it.id, it.transform)).collect();
-            real.sort_by_key(|(id, _)| *id);
-            let seen = replica.in_cell(cell).map(|seen| (seen.entity.id, seen.entity.transform));
+                zone.world().in_cell(cell).map(|(_, it)| (it.id, it.transform, &it.pose)).collect();
+            real.sort_by_key(|(id, ..)| *id);
+            let seen = replica
+                .in_cell(cell)
+                .map(|seen| (seen.entity.id, seen.entity.transform, &seen.entity.pose));
             ensure!(seen.eq(real), "a viewer's copy of cell {cell} differs from the world");
         }
         Ok(())
@@ -139,18 +160,14 @@ impl Viewers {
 fn measure(work: &Work) -> Result<Measured> {
     let folder = tempfile::tempdir()?;
     let mut server = Rig::start(work, folder.path())?;
-    let replicas = vec![Replica::default(); work.viewers as usize];
-    let mut viewers =
-        Viewers { sockets: vec![BytesMut::new(); replicas.len()], replicas, bytes: 0, updates: 0 };
+    let mut viewers = Viewers::new(work.viewers);
     let mut second = |viewers: &mut Viewers| -> Result<f64> {
         let mut cpu_us = 0.0;
         for _ in 0..20 {
             let began = ProcessTime::now();
             server.tick()?;
             cpu_us += began.elapsed().as_secs_f64() * 1e6 / 20.0;
-            for (socket, bytes) in server.writes.drain(..) {
-                viewers.sockets[socket.0 as usize].extend_from_slice(&bytes);
-            }
+            viewers.receive(&mut server);
         }
         viewers.read()?;
         Ok(cpu_us)

@@ -26,12 +26,22 @@ pub struct Work {
     /// Viewers see this far, and stand this far from the edge.
     pub view_cells: i32,
     pub sees_all: bool,
+    pub humanoid: bool,
 }
 
 impl Work {
     pub fn crowd(movers: u64) -> Self {
         let (viewers, size_m, view_cells) = (32, 144, 4);
-        Self { name: "crowd", movers, statics: 0, viewers, size_m, view_cells, sees_all: true }
+        Self {
+            name: "crowd",
+            movers,
+            statics: 0,
+            viewers,
+            size_m,
+            view_cells,
+            sees_all: true,
+            humanoid: false,
+        }
     }
 }
 
@@ -48,13 +58,18 @@ impl Rig {
     pub fn start(work: &Work, folder: &std::path::Path) -> Result<Self> {
         let inset_m = f64::from(work.view_cells * 16) + 0.01;
         let plan = Plan {
-            rules: Arc::new(Herd { walkers: work.movers, size_m: work.size_m as f32, inset_m }),
+            rules: Arc::new(Herd {
+                walkers: work.movers,
+                size_m: work.size_m as f32,
+                inset_m,
+                humanoid: work.humanoid,
+            }),
             zone: ZONE,
             map: ZoneMap::even(work.size_m, 1),
             seed: 1,
             tick_hz: 20,
             static_entities: work.statics,
-            slots: Slots { total: (work.movers + work.viewers) as u32, for_players: 0 },
+            slots: Slots { total: (work.movers + 56 * work.viewers) as u32, for_players: 0 },
         };
         let settings =
             gateway::Settings { map: plan.map.clone(), tick_hz: 20, view_cells: work.view_cells };
@@ -86,6 +101,17 @@ impl Rig {
 
     pub fn tick(&mut self) -> Result<()> {
         self.zone.tick(self.zone.world().time() * 50);
+        self.carry()
+    }
+
+    /// Takes in what sockets have sent.
+    pub fn hear<'a>(
+        &mut self,
+        messages: impl Iterator<Item = (SocketId, &'a Vec<u8>)>,
+    ) -> Result<()> {
+        messages
+            .for_each(|(socket, bytes)| self.gateway.hear_socket(socket, Encoding::Cbor, bytes));
+        self.gateway.send_to_zones();
         self.carry()
     }
 

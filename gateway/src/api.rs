@@ -15,6 +15,7 @@ mod zones;
 
 pub(crate) use access::Token;
 pub(crate) use assets::Assets;
+pub use pages::Pages;
 pub(crate) use problem::Problem;
 
 use crate::{limits::BODY_BYTES, socket};
@@ -44,7 +45,6 @@ fn sections() -> Vec<(&'static str, Vec<Route>)> {
 
 fn gateway_routes() -> Vec<Route> {
     vec![
-        get(Open, "/", index, "Name the server"),
         get(Open, "/healthz", async || "ok\n", "Check liveness"),
         get(Open, "/readyz", zones::ready, "Check readiness")
             .fails(503, "A zone is not running, or is not linked to every other"),
@@ -59,10 +59,6 @@ fn gateway_routes() -> Vec<Route> {
             .fails(400, "It is not a WebSocket handshake, or offers no known subprotocol"),
         pages::route(),
     ]
-}
-
-async fn index() -> &'static str {
-    "Everzone. Players connect to the WebSocket at /play; operators use /api with the admin token.\n"
 }
 
 async fn no_route(request: HttpRequest) -> Result<HttpResponse, Problem> {
@@ -94,5 +90,5 @@ pub(crate) fn routes(config: &mut ServiceConfig) {
             PathConfig::default().error_handler(|e, _| Problem::bad_request(e.to_string()).into()),
         )
         .service(web::scope("/api").default_service(get(Viewer, "", no_route, "").service))
-        .default_service(web::to(no_route));
+        .default_service(web::to(pages::serve));
 }

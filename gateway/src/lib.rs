@@ -16,5 +16,6 @@ mod server;
 mod session;
 mod socket;
 
+pub use api::Pages;
 pub use gateway::{Effect, Gateway, Settings, Unreachable};
 pub use server::{Options, serve};

@@ -1,6 +1,6 @@
 //! The HTTP server, with a gateway actor on each of its threads.
 
-use crate::{Gateway, Settings, actor::GatewayActor, api, cluster::Cluster};
+use crate::{Gateway, Pages, Settings, actor::GatewayActor, api, cluster::Cluster};
 use actix_web::{App, HttpServer, web::Data};
 use everzone_protocol::transport::Route;
 use std::{
@@ -18,6 +18,8 @@ pub struct Options {
     pub routes: Vec<Route>,
     pub admin_token: String,
     pub threads: usize,
+    /// The game's.
+    pub pages: Pages,
 }
 
 /// Serves until `stop` is cancelled and every socket has been drained, told and closed.
@@ -26,7 +28,7 @@ pub async fn serve(
     options: Options,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let Options { settings, seed, routes, admin_token, threads } = options;
+    let Options { settings, seed, routes, admin_token, threads, pages } = options;
     let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
     let statuses = Arc::new(Mutex::new(vec![Default::default(); routes.len()]));
     let (stopping, died) = (stop.clone(), CancellationToken::new());
@@ -40,6 +42,7 @@ pub async fn serve(
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
         let app = App::new().app_data(Data::new(cluster)).app_data(Data::new(inlet));
+        let app = app.app_data(Data::new(pages));
         app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
     };
     let server = HttpServer::new(app)

@@ -29,6 +29,17 @@ pub enum Problem {
     )]
     Mismatch { what: String, stored: String, given: String },
     #[error(
+        "holds version {stored} of the game, and this is version {given}. Run the migrate command"
+    )]
+    Outdated { stored: u32, given: u32 },
+    #[error(
+        "holds version {stored} of the game, and this is only version {given}. \
+         Run the newer game, or go back to the backup that its migration made"
+    )]
+    Ahead { stored: u32, given: u32 },
+    #[error("cannot be migrated, and nothing has changed: {0}")]
+    Migration(String),
+    #[error(
         "has format version {0}, and this build reads up to {max}. Run a newer Everzone",
         max = crate::FORMAT_VERSION
     )]

@@ -16,6 +16,7 @@ mod segment;
 mod survey;
 mod sweep;
 mod trace;
+mod upgrade;
 
 pub use lookup::Hit;
 pub use retention::Retention;

@@ -8,12 +8,12 @@ use crate::{
 use everzone_world::{Plan, fingerprint};
 use rusqlite::{Connection, OptionalExtension};
 
+const VERSION: &str = "game version";
+
 /// Plain causes come first: another seed also changes the generator's fingerprint.
-fn describe(plan: &Plan) -> [(&'static str, String); 9] {
-    let (game, version) = plan.rules.title();
+fn describe(plan: &Plan) -> [(&'static str, String); 8] {
     [
-        ("the game", game.into()),
-        ("game version", version.to_string()),
+        ("the game", plan.rules.title().0.into()),
         ("world.seed", plan.seed.to_string()),
         ("world.size", plan.map.size_m().to_string()),
         ("world.static_entities", plan.static_entities.to_string()),
@@ -28,15 +28,29 @@ pub(crate) fn record(db: &Connection, plan: &Plan) -> Result<()> {
     for row in describe(plan) {
         db.execute("INSERT INTO identity VALUES (?, ?)", row)?;
     }
+    set_version(db, plan.rules.title().1)
+}
+
+pub(crate) fn set_version(db: &Connection, version: u32) -> Result<()> {
+    db.execute("REPLACE INTO identity VALUES (?, ?)", (VERSION, version.to_string()))?;
     Ok(())
 }
 
+fn stored(db: &Connection, what: &str) -> Result<String> {
+    let value = db.query_row("SELECT value FROM identity WHERE what = ?", [what], |row| row.get(0));
+    value.optional()?.ok_or_else(|| Problem::Damaged(format!("it does not record {what}")))
+}
+
+/// Of the game that wrote it.
+pub(crate) fn version(db: &Connection) -> Result<u32> {
+    let unreadable = |_| Problem::Damaged(format!("its {VERSION} cannot be read"));
+    stored(db, VERSION)?.parse().map_err(unreadable)
+}
+
+/// All but the game's version, which a migration can change.
 pub(crate) fn check(db: &Connection, plan: &Plan) -> Result<()> {
-    let mut select = db.prepare("SELECT value FROM identity WHERE what = ?")?;
     for (what, given) in describe(plan) {
-        let stored: Option<String> = select.query_row([what], |row| row.get(0)).optional()?;
-        let stored =
-            stored.ok_or_else(|| Problem::Damaged(format!("it does not record {what}")))?;
+        let stored = stored(db, what)?;
         if stored != given {
             return Err(Problem::Mismatch { what: what.into(), stored, given });
         }

@@ -1,5 +1,7 @@
 //! An open journal: commits batches in groups, and answers reads in order with them.
 
+mod upgrading;
+
 use crate::{
     Batch, Clock, Edit, Errand, Error, Findings, Rows, Table,
     blob::Place,

@@ -5,6 +5,7 @@ mod wal;
 use crate::{
     Error, Journal, Recovered,
     error::{Problem, Result},
+    identity,
     journal::{self, Caches},
 };
 use everzone_world::{Plan, ZoneId};
@@ -55,14 +56,32 @@ pub struct Found {
     path: PathBuf,
     lock: Option<File>,
     read: Option<(Caches, Recovered)>,
+    /// Of the game that wrote it.
+    version: u32,
 }
 
 impl Found {
     pub fn in_folder(data: &Path, plan: &Plan) -> std::result::Result<Self, Error> {
-        let mut found =
-            Self { plan: plan.clone(), path: path(data, plan.zone), lock: None, read: None };
+        let found = Self::at_any_version(data, plan)?;
+        match (found.version, plan.rules.title().1) {
+            (stored, given) if stored < given => {
+                Err(found.error()(Problem::Outdated { stored, given }))
+            }
+            _ => Ok(found),
+        }
+    }
+
+    /// Also takes one that an older version of the game wrote, which only a migration may open.
+    pub fn at_any_version(data: &Path, plan: &Plan) -> std::result::Result<Self, Error> {
+        let (path, version) = (path(data, plan.zone), plan.rules.title().1);
+        let mut found = Self { plan: plan.clone(), path, lock: None, read: None, version };
         found.find().map_err(found.error())?;
         Ok(found)
+    }
+
+    /// Of the game that wrote it.
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     fn find(&mut self) -> Result<()> {
@@ -131,7 +150,7 @@ impl Found {
         }
     }
 
-    fn read(&self) -> Result<(Caches, Recovered)> {
+    fn read(&mut self) -> Result<(Caches, Recovered)> {
         let (bytes, wal) = (fs::metadata(&self.path)?.len(), beside(&self.path, "-wal"));
         if bytes == 0 {
             // SQLite would take it for a new database, and delete its WAL.
@@ -149,6 +168,11 @@ impl Found {
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")?;
         wal::check(&db, &wal)?;
         let (mut caches, recovered) = journal::recover(&db, &self.plan)?;
+        let (stored, given) = (identity::version(&db)?, self.plan.rules.title().1);
+        if stored > given {
+            return Err(Problem::Ahead { stored, given });
+        }
+        self.version = stored;
         if bytes <= VERIFIED_BYTES {
             journal::verify(&db, &mut caches)?;
         }

@@ -32,6 +32,11 @@ use names::{DIRT, PLAYER, SCENERY, STONE};
 use serde::Deserialize;
 use turf::{MatchOptions, Turf};
 
+/// Its page.
+#[derive(rust_embed::Embed)]
+#[folder = "web"]
+pub struct Web;
+
 /// The `[game]` table of `cluster.toml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]

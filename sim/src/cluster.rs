@@ -70,6 +70,8 @@ pub struct Cluster {
     pub(crate) sockets: BTreeMap<u64, Wire<Bytes, Bytes>>,
     pub(crate) operator: Operator,
     pub(crate) ledger: Ledger,
+    /// What zones have logged about the game's code.
+    pub failures: Vec<String>,
     /// Of all that clients have been sent, and when.
     pub(crate) hasher: FxHasher,
     numbers: u64,
@@ -78,9 +80,18 @@ pub struct Cluster {
 impl Cluster {
     /// Starts every zone and gateway, and waits until they are linked.
     pub fn new<G: Game>(config: G::Config, options: Options) -> Self {
-        let Options { seed, size_m, tick_hz, static_entities, slots, .. } = options;
+        let Options { seed, size_m, tick_hz, .. } = options;
         let game = Witnessed::<G>::new(config, Setup { seed, size: size_m, tick_hz });
-        let rules: Arc<dyn Rules> = Arc::new(game.expect("the game accepts its configuration"));
+        Self::start(Arc::new(game.expect("the game accepts its configuration")), options, true)
+    }
+
+    /// Runs the game exactly as it is, and does not check the engine's promises.
+    pub fn unchecked(rules: Arc<dyn Rules>, options: Options) -> Self {
+        Self::start(rules, options, false)
+    }
+
+    fn start(rules: Arc<dyn Rules>, options: Options, is_checked: bool) -> Self {
+        let Options { seed, size_m, tick_hz, static_entities, slots, .. } = options;
         let map = ZoneMap::even(size_m, options.zones);
         let plan = |zone| {
             let (rules, map) = (rules.clone(), map.clone());
@@ -89,7 +100,8 @@ impl Cluster {
         let mut cluster = Self {
             zones: map.zones().map(plan).map(ZoneHost::new).collect(),
             gateways: (0..options.gateways).map(|_| GatewayHost::default()).collect(),
-            ledger: Ledger::new(map.zones().map(plan)),
+            ledger: Ledger::new(map.zones().filter(|_| is_checked).map(plan)),
+            failures: Vec::new(),
             matches: BTreeMap::new(),
             clients: Vec::new(),
             net: Net::default(),
@@ -101,6 +113,7 @@ impl Cluster {
             options,
             map,
         };
+        cluster.ledger.is_off = !is_checked;
         cluster.settle();
         cluster.run_ticks(2);
         cluster

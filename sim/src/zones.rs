@@ -240,16 +240,18 @@ impl Cluster {
     }
 
     pub(crate) fn play_tick(&mut self, id: ZoneId, play: impl FnOnce(&mut Zone)) {
-        let mut sealed = None;
+        let (mut sealed, mut failures) = (None, Vec::new());
         self.tell_zone(id, |zone| {
             let before = zone.world().tick();
             play(zone);
             sealed = (zone.world().tick() != before).then(|| Sealed::of(zone.world().log()));
+            failures = zone.failures().into();
         });
         if self.zone(id).is_some_and(|zone| zone.paused_at().is_some()) {
             self.ledger.rewinds.entry(id).or_default().has_paused = true;
         }
         if let Some(mut sealed) = sealed {
+            self.failures.extend(failures);
             sealed.entries.iter().for_each(|(_, it)| self.trace(format_args!("zone {id}: {it:?}")));
             let host = self.host_mut(id);
             (host.has_ticked, sealed.resume) = (true, std::mem::take(&mut host.resume));

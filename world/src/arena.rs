@@ -51,12 +51,31 @@ impl Plan {
 /// What a finished unit has asked of its zone.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wish {
-    StartMatch { id: ZoneId, host: Option<Account>, options: String },
-    EnterMatch { player: EntityId, id: ZoneId },
-    LeaveMatch { player: EntityId },
+    StartMatch {
+        id: ZoneId,
+        host: Option<Account>,
+        options: String,
+    },
+    EnterMatch {
+        player: EntityId,
+        id: ZoneId,
+    },
+    LeaveMatch {
+        player: EntityId,
+    },
     EndMatch,
     ShowSlice(Name),
-    Tell { to: To, name: Name, data: Data },
+    /// The entity's `hook` must change something that a neighbour has, so the entity should go there.
+    Follow {
+        id: EntityId,
+        to: ZoneId,
+        hook: &'static str,
+    },
+    Tell {
+        to: To,
+        name: Name,
+        data: Data,
+    },
 }
 
 /// The matches that a zone may still make.

@@ -2,6 +2,7 @@
 
 use crate::Fault;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_test::Configure;
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -9,11 +10,21 @@ use std::fmt;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Data(SmallVec<[u8; 16]>);
 
+/// Values are held in their human-readable form. So an entity id in one is a string, as JavaScript
+/// needs it and as an entity's own `id` is there.
+struct Readable<T>(T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Readable<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::deserialize(deserializer.readable()).map(Self)
+    }
+}
+
 impl Data {
     /// Refuses a value that encodes to more than `max_bytes`.
     pub fn encode(value: &impl Serialize, max_bytes: usize) -> Result<Self, Fault> {
         let mut bytes = SmallVec::new();
-        ciborium::into_writer(value, &mut bytes).map_err(|error| error.to_string())?;
+        ciborium::into_writer(&value.readable(), &mut bytes).map_err(|error| error.to_string())?;
         if bytes.len() > max_bytes {
             let len = bytes.len();
             return Err(format!("a value of {len} bytes is over the limit of {max_bytes}").into());
@@ -22,7 +33,7 @@ impl Data {
     }
 
     pub fn decode<T: de::DeserializeOwned>(&self) -> Result<T, Fault> {
-        ciborium::from_reader(self.bytes()).map_err(|error| {
+        ciborium::from_reader(self.bytes()).map(|Readable(value)| value).map_err(|error| {
             format!("a stored value is not a {}: {error}", std::any::type_name::<T>()).into()
         })
     }

@@ -1,8 +1,8 @@
 //! The trait that a game implements.
 
 use crate::{
-    Arena, AssetId, BlockPos, Column, EntityId, Fault, Name, Options, Outcome, Pose, Random, Spawn,
-    Unit,
+    Arena, AssetId, BlockPos, Column, EntityId, Fault, Migration, Name, Options, Outcome, Pose,
+    Random, Spawn, Unit,
 };
 use glam::DVec3;
 use serde::{Serialize, de::DeserializeOwned};
@@ -38,6 +38,12 @@ pub trait Game: Send + Sync + Sized + 'static {
 
     /// Makes the rules. An error stops the server from starting, and is shown to the operator.
     fn new(config: Self::Config, setup: Setup) -> Result<Self, String>;
+
+    /// The step from version `from` to the next. The `migrate` command takes a stored world through
+    /// every step up to [`VERSION`](Self::VERSION), and refuses if one is missing.
+    fn migrate(&self, from: u32) -> Option<Migration> {
+        None
+    }
 
     /// Fills one column. It must depend on nothing but the game, `x` and `z`.
     fn terrain(&self, x: i32, z: i32, column: &mut Column) {}

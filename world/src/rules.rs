@@ -1,8 +1,8 @@
 //! The untyped form that the engine calls a game through.
 
 use crate::{
-    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Game, Name, Options, Outcome,
-    Pose, Random, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Game, Migration, Name,
+    Options, Outcome, Pose, Random, Spawn, Unit,
     watch::{Hook, block_subject},
 };
 use glam::DVec3;
@@ -32,6 +32,8 @@ pub trait Rules: Send + Sync {
     fn pose(&self, unit: &mut Unit, player: EntityId, pose: &Pose) -> Outcome;
     fn timer(&self, unit: &mut Unit, event: &Data) -> Outcome;
     fn is_solid(&self, block: Name) -> bool;
+    fn migrate(&self, from: u32) -> Option<Migration>;
+    fn read_event(&self, event: &Data) -> Outcome;
     fn allow_item(&self, item: Name) -> Outcome;
     fn update(&self, unit: &mut Unit, entity: EntityId) -> Outcome;
     fn block_update(&self, unit: &mut Unit, at: BlockPos, event: &Data) -> Outcome;
@@ -117,6 +119,14 @@ impl<G: Game> Rules for G {
 
     fn timer(&self, unit: &mut Unit, event: &Data) -> Outcome {
         unit.within(Hook::Timer, 0, |unit| Game::timer(self, unit, event.decode()?))
+    }
+
+    fn migrate(&self, from: u32) -> Option<Migration> {
+        Game::migrate(self, from)
+    }
+
+    fn read_event(&self, event: &Data) -> Outcome {
+        event.decode::<G::Event>().map(drop)
     }
 
     fn is_solid(&self, block: Name) -> bool {

@@ -2,8 +2,8 @@
 
 use crate::{
     Account, Avatar, Beyond, Blame, EntityId, Entry, Fault, Holder, Name, Origin, Outcome,
-    Presence, Task, Timer, Unit, World,
-    limits::{STRIKES, TIMERS_PER_TICK},
+    Presence, Task, Timer, Unit, Wish, World,
+    limits::{MARGIN_M, STRIKES, TIMERS_PER_TICK},
 };
 use std::{
     collections::BTreeSet,
@@ -113,6 +113,24 @@ impl World {
         })
     }
 
+    /// Judges an entity's own hook, which runs every tick. If it reached for something just past the
+    /// border, the entity asks to cross, and the hook will run there. Returns whether it failed.
+    #[inline]
+    pub fn follow_or_report(&mut self, hook: &'static str, id: EntityId, outcome: Outcome) -> bool {
+        let Err(Fault::Foreign(to)) = outcome else {
+            return self.report(hook, Some(id.into()), outcome);
+        };
+        let position = self.entity(id).filter(|_| !id.is_static()).map(|it| it.transform.position);
+        if position.is_some_and(|position| self.plan.map.keeps(to, position)) {
+            self.wishes.push(Wish::Follow { id, to, hook });
+            return false;
+        }
+        let advice = format!(
+            "it changes something over {MARGIN_M} m away; use Unit::send or Unit::schedule"
+        );
+        self.report(hook, Some(id.into()), Err(advice.into()))
+    }
+
     /// Reports a hook's fault, unless it only means "not yet". Returns whether it failed.
     #[inline]
     pub fn report(
@@ -155,7 +173,7 @@ impl World {
             }
             self.store.subject = Some((id, slot));
             let outcome = self.run(beyond, blame, id.0, |unit| rules.update(unit, id));
-            if self.report("update", Some(id.into()), outcome) {
+            if self.follow_or_report("update", id, outcome) {
                 self.strikes.insert(id, strikes + 1);
                 self.failures.last_mut().expect("just reported").quarantined =
                     strikes + 1 == STRIKES;

@@ -3,11 +3,12 @@
 use crate::{
     Zone,
     arrivals::Arrival,
-    limits::{ERRAND_S, TRANSIENT_HOPS},
+    limits::{ERRAND_S, FOLLOWS, FOLLOWS_TICKS, TRANSIENT_HOPS},
 };
 use everzone_protocol::link::{Letter, Luggage, PlayerNews, Whereabouts};
 use everzone_world::{
-    Beyond, Blame, Entity, EntityId, Entry, Name, Presence, Task, Timer, ZoneId, static_position,
+    Beyond, Blame, Entity, EntityId, Entry, Name, Presence, Random, Task, Timer, ZoneId,
+    static_position,
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,14 @@ impl Zone {
     /// Where an entity that was born here has gone.
     pub(crate) fn away(&self, id: EntityId) -> Option<Whereabouts> {
         self.emigrants.get(&id).map(|emigrant| emigrant.at)
+    }
+
+    /// The entities that have left, and that their new zone has not yet acknowledged.
+    pub fn departed(&self) -> impl Iterator<Item = &Entity> {
+        self.mail.unacknowledged().filter_map(|letter| match letter {
+            Letter::Crossing { entity, .. } => Some(&**entity),
+            _ => None,
+        })
     }
 
     pub(crate) fn can_take(&self, zone: ZoneId, id: EntityId) -> bool {
@@ -54,7 +63,27 @@ impl Zone {
         self.cross(player, to);
     }
 
+    /// Sends an entity to the zone that has what its `hook` must change. It goes in one tick of two, at
+    /// random, or two that wanted each other would swap places for ever.
+    pub(crate) fn follow(&mut self, id: EntityId, to: ZoneId, hook: &'static str) {
+        let is_its_turn = Random::keyed([self.world.time(), id.0]).below(2) == 0;
+        if !is_its_turn || self.world.entity(id).is_none() || !self.can_take(to, id) {
+            return;
+        }
+        let follows = self.follows.entry(id).or_default();
+        *follows += 1;
+        if *follows == FOLLOWS {
+            let advice =
+                "it keeps changing things on both sides of a border at once; use Unit::send";
+            self.world.report(hook, Some(id.into()), Err(advice.into()));
+        }
+        self.cross(id, to);
+    }
+
     pub(crate) fn send_strays(&mut self) {
+        if self.world.time().is_multiple_of(FOLLOWS_TICKS) {
+            self.follows.clear();
+        }
         self.errands.retain(|_, until| *until > self.world.time());
         self.world.strays().collect::<Vec<_>>().into_iter().for_each(|id| self.send_stray(id));
     }

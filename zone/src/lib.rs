@@ -13,6 +13,7 @@ mod loading;
 mod logins;
 mod mail;
 mod matches;
+mod migration;
 mod notices;
 mod players;
 mod recording;
@@ -27,6 +28,7 @@ mod undo;
 mod zone;
 
 pub use gate::{Effect, LinkId};
+pub use migration::{Migrated, migrate};
 pub use recording::{Cue, Recorded, Recorder};
 pub use supervisor::{Fatal, Supervisor};
 pub use zone::{Settings, Zone};

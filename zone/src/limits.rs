@@ -54,3 +54,8 @@ pub const MATCHES: usize = 256;
 pub const MATCH_IDLE_S: u64 = 600;
 /// Messages kept for a player whose gateway is following them over a border. More are dropped.
 pub const UNHEARD: usize = 64;
+
+/// Times that an entity leaves one zone for its own hook's sake, within so many ticks. Past that it
+/// is reported, since the hook can probably finish on neither side.
+pub const FOLLOWS: u32 = 12;
+pub const FOLLOWS_TICKS: u64 = 200;

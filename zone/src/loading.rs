@@ -59,6 +59,7 @@ impl Zone {
 
     /// Runs after the last unit of the tick.
     pub(crate) fn load_wanted(&mut self) {
+        self.strip.missed.take().into_iter().for_each(|at| self.strip.want(at));
         for at in self.world.take_wanted() {
             self.load_own(at);
             self.strip.want(at);

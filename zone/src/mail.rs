@@ -74,6 +74,10 @@ impl Mail {
         Ok(mail)
     }
 
+    pub fn unacknowledged(&self) -> impl Iterator<Item = &Letter> {
+        self.outbox.values()
+    }
+
     pub fn add_peer(&mut self, zone: ZoneId) {
         let slots = self.letters_to(zone).map(|(_, letter)| slots(letter)).sum();
         self.peers

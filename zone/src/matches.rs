@@ -50,6 +50,7 @@ impl Zone {
                 Wish::LeaveMatch { player } => self.send_home(player),
                 Wish::EndMatch => self.begin_ending(),
                 Wish::ShowSlice(id) => self.show_slice(id),
+                Wish::Follow { id, to, hook } => self.follow(id, to, hook),
                 Wish::Tell { to, name, data } => self.tell(to, name, data),
             });
         }

@@ -169,9 +169,9 @@ impl Zone {
         {
             Err(Fault::Needs(_)) => return,
             // Held, it would fail again every tick.
-            Err(fault @ Fault::Panicked(_)) => {
-                self.world.report("input", Some(player.into()), Err(fault));
-                seat.input = None;
+            Err(fault @ (Fault::Panicked(_) | Fault::Foreign(_))) => {
+                let has_failed = self.world.follow_or_report("input", player, Err(fault));
+                seat.input.take_if(|_| has_failed);
             }
             Ok(()) | Err(_) => {}
         }

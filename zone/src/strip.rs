@@ -11,7 +11,10 @@ use everzone_world::{
     ZoneMap,
 };
 use rustc_hash::FxHashMap;
-use std::{cell::Cell, collections::BTreeSet};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
 
 #[derive(Default)]
 struct Neighbour {
@@ -41,6 +44,8 @@ pub(crate) struct Strip {
     unused_s: FxHashMap<ChunkPos, Cell<u64>>,
     /// Cells around a recent crossing that have been asked for, and have not come yet.
     awaited: BTreeSet<ChunkPos>,
+    /// Cells that this tick's queries lacked. One query may lack many.
+    pub missed: RefCell<BTreeSet<ChunkPos>>,
     /// Recent arrivals' crossing counts, and the seconds since. Older news of them may still come.
     arrivals: FxHashMap<EntityId, (u32, u64)>,
 }
@@ -48,8 +53,8 @@ pub(crate) struct Strip {
 impl Strip {
     pub fn new(zone: ZoneId, map: ZoneMap) -> Self {
         let neighbours = map.zones().map(|zone| (zone, Neighbour::default())).collect();
-        let (replica, unused_s, awaited, arrivals) = Default::default();
-        Self { zone, map, neighbours, replica, unused_s, awaited, arrivals }
+        let (replica, unused_s, awaited, missed, arrivals) = Default::default();
+        Self { zone, map, neighbours, replica, unused_s, awaited, missed, arrivals }
     }
 
     fn neighbour(&mut self, zone: ZoneId) -> &mut Neighbour {
@@ -220,6 +225,7 @@ impl Beyond for Strip {
     fn in_cell(&self, cell: ChunkPos) -> Result<Vec<&Entity>, Fault> {
         self.touch(cell);
         if !self.has(cell) {
+            self.missed.borrow_mut().insert(cell);
             return Err(Fault::Needs(cell));
         }
         Ok(self

@@ -15,6 +15,7 @@ use everzone_journal::{Error, Found, Journal, JournalActor};
 use everzone_protocol::transport::{Incoming, Route};
 use everzone_world::{Fault, Plan, Suspect, Watch, ZoneId};
 use matches::Matches;
+pub(crate) use matches::folder as match_folder;
 use std::{
     path::PathBuf,
     sync::{

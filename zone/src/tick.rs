@@ -25,6 +25,7 @@ impl Zone {
     fn play_tick(&mut self, now_ms: u64) {
         let mut batch = Batch::default();
         self.gate.count_tick();
+        self.failures.clear();
         self.tend_match();
         self.age_recording();
         self.steer_on();
@@ -115,7 +116,7 @@ impl Zone {
     /// For what may go wrong in the same way in every tick.
     fn warn_once(&mut self, subject: &str, warning: String) {
         if self.warnings.get(subject) != Some(&warning) {
-            tracing::warn!(zone = self.id().0, "{warning}");
+            self.failures.push(warning.clone());
             self.warnings.insert(subject.into(), warning);
         }
     }
@@ -184,10 +185,17 @@ impl Zone {
         for (id, fault) in self.world.broken_slices().clone() {
             self.warn_once(id.as_str(), format!("slice {id} keeps its last snapshot: {fault}"));
         }
-        let (zone, failures) = (self.id().0, self.world.take_failures());
-        failures.iter().take(FAILURES_LOGGED).for_each(|failure| tracing::warn!(zone, "{failure}"));
+        let failures = self.world.take_failures();
+        self.failures.extend(failures.iter().take(FAILURES_LOGGED).map(ToString::to_string));
         if failures.len() > FAILURES_LOGGED {
-            tracing::warn!(zone, "{} more units were undone", failures.len() - FAILURES_LOGGED);
+            self.failures
+                .push(format!("{} more units were undone", failures.len() - FAILURES_LOGGED));
         }
+        self.failures.iter().for_each(|failure| tracing::warn!(zone = self.id().0, "{failure}"));
+    }
+
+    /// What the last tick logged about the game's code.
+    pub fn failures(&self) -> &[String] {
+        &self.failures
     }
 }

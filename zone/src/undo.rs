@@ -14,12 +14,14 @@ mod settling;
 mod sweep;
 
 use crate::{Effect, Zone, requests::Asker};
-use everzone_journal::{Batch, Errand, Findings, Problem, Progress, Read, Rows, Table, Tracked};
+use everzone_journal::{
+    Batch, Errand, Findings, Problem, Progress, Read, Rows, Table, Tables, Tracked,
+};
 use everzone_protocol::history::{Inquiry, Message, UndoLetter};
-use everzone_world::{Blame, Tick, Totals, ZoneId, mend::JobId};
+use everzone_world::{Blame, Tick, Totals, Upgrade, ZoneId, mend::JobId};
 use keeper::{Job, Note};
 use part::{Activity, Part};
-use rules::Rules;
+use rules::{Rules, Ruling};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The zone that gives jobs their turns.
@@ -97,6 +99,23 @@ impl Undos {
     pub fn is_at_work(&self) -> bool {
         self.parts.values().any(|part| part.is_at_work)
     }
+}
+
+/// For a migration. What a job has under way is in too many forms to convert, so it must end first.
+pub(crate) fn upgrade(tables: &Tables, upgrade: &Upgrade) -> Result<(), Problem> {
+    let busy = || Err("an undo is under way; let the old version finish it, or cancel it".into());
+    tables.each(
+        Table::UndoJobs,
+        |job: &mut Job| if job.report.stage.is_over() { Ok(()) } else { busy() },
+    )?;
+    tables.each(Table::UndoParts, |_: &mut Part| busy())?;
+    tables.each(Table::UndoNotes, |note| match note {
+        Note::Deeds(deeds) => deeds.iter_mut().try_for_each(|deed| upgrade.deed(deed)),
+        _ => Ok(()),
+    })?;
+    tables.each(Table::UndoRules, |ruling: &mut Ruling| {
+        ruling.dropped.iter_mut().try_for_each(|(_, task, _)| upgrade.task(task))
+    })
 }
 
 /// Adds to a queue that is kept in rows.

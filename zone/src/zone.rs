@@ -53,6 +53,8 @@ pub struct Zone {
     pub(crate) waiting: VecDeque<EntityId>,
     /// Arrivals that may stay past the margin until this game time, having come for an action.
     pub(crate) errands: BTreeMap<EntityId, u64>,
+    /// How often each entity has lately left because its own hook reached over the border.
+    pub(crate) follows: BTreeMap<EntityId, u32>,
     pub(crate) accounts: Tracked<Account, Registration>,
     pub(crate) standings: Tracked<EntityId, Standing>,
     pub(crate) answers: Answers,
@@ -81,6 +83,8 @@ pub struct Zone {
     pub(crate) told_room: ([u32; 2], bool),
     /// The last warning about each hook and slice.
     pub(crate) warnings: BTreeMap<String, String>,
+    /// What the last tick logged about the game's code.
+    pub(crate) failures: Vec<String>,
     /// The game's start hook has run.
     pub(crate) started: bool,
     pub(crate) stopping: bool,
@@ -112,6 +116,7 @@ impl Zone {
             emigrants: Tracked::recover(&mut rows, Table::Whereabouts)?,
             waiting: stored.saved.iter().filter(|it| it.avatar.is_none()).map(|it| it.id).collect(),
             errands: BTreeMap::new(),
+            follows: BTreeMap::new(),
             accounts: Tracked::recover(&mut rows, Table::Accounts)?,
             standings,
             answers: Answers::recover(&mut rows)?,
@@ -133,6 +138,7 @@ impl Zone {
             has_recorded: false,
             told_room: ([0; 2], false),
             warnings: BTreeMap::new(),
+            failures: Vec::new(),
             started: false,
             stopping: false,
             world: World::new(plan, stored),

@@ -193,7 +193,6 @@ fn a_journal_of_another_world_is_refused() {
     for folder in [rig.folder.copy(), rig.stop().0] {
         for (other, words) in [
             (Plan { rules: Arc::new(Meadow::<0>(0)), ..plan() }, "the game meadow"),
-            (Plan { rules: Arc::new(Meadow::<2>(0)), ..plan() }, "game version 1"),
             (Plan { rules: Arc::new(Meadow::<1>(5)), ..plan() }, "terrain"),
             (Plan { seed: 2, ..plan() }, "world.seed 1, but is being opened with 2"),
             (Plan { static_entities: 21, ..plan() }, "world.static_entities 20"),
@@ -202,6 +201,8 @@ fn a_journal_of_another_world_is_refused() {
         ] {
             is_refused(&folder, &other, &[words, "Change that back"]);
         }
+        let newer = Plan { rules: Arc::new(Meadow::<2>(0)), ..plan() };
+        is_refused(&folder, &newer, &["holds version 1 of the game", "Run the migrate command"]);
     }
 }
 

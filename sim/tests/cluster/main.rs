@@ -7,6 +7,7 @@ mod crossings;
 mod entities;
 mod harness;
 mod journals;
+mod migration;
 mod planted;
 mod seeds;
 mod sessions;

@@ -218,7 +218,7 @@ impl Rehearsal {
                 }
                 Wish::EndMatch => self.plumbing.is_ending = true,
                 Wish::LeaveMatch { .. } | Wish::EnterMatch { .. } => {}
-                Wish::ShowSlice(_) | Wish::Tell { .. } => {}
+                Wish::ShowSlice(_) | Wish::Tell { .. } | Wish::Follow { .. } => {}
             });
         }
     }

@@ -101,9 +101,12 @@ impl Unit<'_> {
                 .min_by_key(|&cell| middle(cell).centre().distance_squared(centre) as u64);
             self.consulted.set(nearest.map(|cell| plan.map.owner(cell)));
         }
-        let mut found = Vec::new();
+        let mut found = Ok(Vec::new());
         for cell in cells(extent)? {
-            let foreign = self.beyond.in_cell(cell).map_err(|fault| self.interrupt(fault))?;
+            // It goes on past a missing cell, so that all that are missing are fetched at once.
+            let foreign =
+                self.beyond.in_cell(cell).map_err(|fault| found = Err(self.interrupt(fault)));
+            let (Ok(foreign), Ok(found)) = (foreign, &mut found) else { continue };
             // The copy of a neighbour may still show what has since crossed to here.
             let foreign = foreign.into_iter().filter(|it| self.world.held(it.id).is_none());
             let all = self.world.in_cell(cell).map(|(_, entity)| entity).chain(foreign);
@@ -111,7 +114,7 @@ impl Unit<'_> {
             let all = all.inspect(|_| self.spend());
             found.extend(all.filter_map(|entity| Some((measure(entity.position())?, entity))));
         }
-        Ok(nearest_first(found))
+        found.map(nearest_first)
     }
 
     /// Whether a block stops rays and bodies, by [`Game::is_solid`](crate::Game::is_solid).

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 const PREFIX: &str = "match_";
 
-fn folder(data: &Path, id: ZoneId) -> PathBuf {
+pub(crate) fn folder(data: &Path, id: ZoneId) -> PathBuf {
     data.join(format!("{PREFIX}{id}"))
 }
 

@@ -1,0 +1,1 @@
+../../gems/web/view.js

@@ -1,0 +1,56 @@
+//! The steps of a migration, which a caller takes for all of a world's journals together.
+
+use super::{CLOCK, Caches, Journal};
+use crate::{
+    Clock, Error, Tables,
+    error::{Problem, Result},
+    identity,
+};
+use everzone_world::Upgrade;
+use std::{fs, path::Path};
+
+impl Journal {
+    /// Writes a whole copy, which either exists complete or is as it was.
+    pub fn back_up(&self, to: &Path) -> std::result::Result<(), Error> {
+        let copy = || -> Result<()> {
+            let (folder, draft) =
+                (to.parent().expect("a file is in a folder"), to.with_extension("new"));
+            fs::create_dir_all(folder)?;
+            fs::File::create(&draft)?;
+            self.db.execute("VACUUM INTO ?", [draft.to_string_lossy()])?;
+            fs::File::options().write(true).open(&draft)?.sync_all()?;
+            fs::rename(draft, to)?;
+            #[cfg(unix)]
+            fs::File::open(folder)?.sync_all()?;
+            Ok(())
+        };
+        copy().map_err(|problem| self.error(problem))
+    }
+
+    /// Rewrites it for `version`, with `more` for the zone's own tables. Nothing of that lasts
+    /// unless [`commit_upgrade`](Self::commit_upgrade) follows.
+    pub fn upgrade(
+        &mut self,
+        upgrade: &Upgrade,
+        version: u32,
+        more: impl FnOnce(&Tables) -> Result<()>,
+    ) -> std::result::Result<(), Error> {
+        let (db, Caches { history, chunks, clock }) = (&self.db, &mut self.caches);
+        let rewrite = || -> Result<()> {
+            db.execute_batch("BEGIN")?;
+            more(&Tables(db))?;
+            Tables(db).upgrade_world(upgrade)?;
+            history.upgrade(db, chunks, upgrade)?;
+            db.execute(
+                "UPDATE clock SET body = ?",
+                [CLOCK.pack(&Clock { history: history.shelf, ..*clock })],
+            )?;
+            identity::set_version(db, version)
+        };
+        rewrite().map_err(|problem| self.error(problem))
+    }
+
+    pub fn commit_upgrade(self) -> std::result::Result<(), Error> {
+        self.db.execute_batch("COMMIT").map_err(|error| self.error(Problem::from(error)))
+    }
+}

@@ -1,0 +1,154 @@
+//! The game's own binary.
+
+use clumsy::{Deed, IMP, PRODS};
+use everzone::client::{Client, Encoding, Login};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read},
+    process::{Child, Command, Stdio},
+};
+use tempfile::TempDir;
+
+fn folder() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let config = "world = { size = 64, static_entities = 0 }\ngateway.listen = '127.0.0.1:0'";
+    fs::write(folder.path().join("cluster.toml"), config).unwrap();
+    folder
+}
+
+fn command(folder: &TempDir, version: u32, args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clumsy"));
+    command.args(args.split(' ')).current_dir(folder).env("CLUMSY_VERSION", version.to_string());
+    command
+}
+
+/// Its output, or its errors if it failed.
+fn run(folder: &TempDir, version: u32, args: &str) -> Result<String, String> {
+    let output = command(folder, version, args).output().unwrap();
+    let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    if output.status.success() { Ok(out) } else { Err(errors) }
+}
+
+struct Server(Child, String);
+
+impl Server {
+    fn up(folder: &TempDir, version: u32) -> Self {
+        let mut child = command(folder, version, "up")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut banner = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut banner).unwrap();
+        let url = banner.split(' ').find(|word| word.starts_with("http://")).map(String::from);
+        Self(child, url.unwrap_or_default())
+    }
+
+    async fn ada(&self) -> Client {
+        let login = Login::Guest { name: "ada".into(), claim: "a".repeat(32) };
+        Client::connect(&self.1, login, Encoding::Cbor).await.unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[tokio::test]
+async fn a_hook_that_never_returns_is_named_and_not_run_again() {
+    let folder = folder();
+    let mut server = Server::up(&folder, 1);
+    let ada = server.ada().await;
+    ada.act(&Deed::Summon([9.0, 1.0, 8.0], Deed::Poke(2.0).into())).await.unwrap();
+    let mut errors = server.0.stderr.take().unwrap();
+    let log = tokio::task::spawn_blocking(move || {
+        let mut log = String::new();
+        errors.read_to_string(&mut log).map(|_| log).unwrap()
+    });
+    let log = tokio::select! { answer = ada.act(&Deed::Hang) => panic!("{answer:?}"), log = log => log.unwrap() };
+    let named = format!("action hook for action 2 of entity {}", ada.welcome().entity);
+    assert!(log.contains(&named) && log.contains("endless loop"), "{log}");
+    drop((ada, server));
+
+    let server = Server::up(&folder, 1);
+    let ada = server.ada().await;
+    assert!(ada.act(&Deed::Hang).await.unwrap_err().to_string().contains("never returned"));
+    ada.act(&Deed::Rest).await.unwrap();
+}
+
+#[tokio::test]
+async fn version_two_opens_version_ones_world_once_it_is_migrated() {
+    let folder = folder();
+    let server = Server::up(&folder, 1);
+    let ada = server.ada().await;
+    for deed in [Deed::Summon([9.0, 1.0, 8.0], Deed::Rest.into()), Deed::Poke(2.0), Deed::Poke(2.0)]
+    {
+        ada.act(&deed).await.unwrap();
+    }
+    assert!(run(&folder, 2, "migrate").unwrap_err().contains("in use"));
+    drop((ada, server));
+
+    assert!(
+        run(&folder, 2, "migrate --dry-run")
+            .unwrap()
+            .contains("zone 0 would go from version 1 to 2")
+    );
+    assert!(run(&folder, 2, "up").unwrap_err().contains("Run the migrate command"));
+    assert!(
+        run(&folder, 2, "migrate")
+            .unwrap()
+            .contains("its backup is data/backup_v1/fabric_journal_0.db")
+    );
+    assert!(run(&folder, 1, "up").unwrap_err().contains("only version 1"));
+
+    let server = Server::up(&folder, 2);
+    let ada = server.ada().await;
+    let is_prodded =
+        |it: &everzone::client::Seen| it.entity.kind == IMP && it.entity.get(PRODS) == Some(20);
+    ada.wait_until(|view| view.entities().any(is_prodded)).await.unwrap();
+}
+
+#[test]
+fn a_game_serves_its_own_pages_and_has_bots() {
+    let folder = folder();
+    let server = Server::up(&folder, 1);
+    let get = |path: &str| ureq::get(format!("{}{path}", server.1)).call();
+    for (path, title) in [("/", "clumsy"), ("/two%20words", "two words")] {
+        let mut page = get(path).unwrap();
+        assert_eq!(page.headers()["content-type"], "text/html; charset=utf-8");
+        assert!(
+            page.headers()["content-security-policy"]
+                .to_str()
+                .unwrap()
+                .starts_with("default-src 'self';")
+        );
+        assert!(page.body_mut().read_to_string().unwrap().contains(title));
+    }
+    for path in ["/.hidden", "/%2e%2e/Cargo.toml", "/..%2fCargo.toml", "/missing.js", "/%00"] {
+        assert!(matches!(get(path), Err(ureq::Error::StatusCode(404))), "{path}");
+    }
+    let report =
+        run(&folder, 1, &format!("bots --url {} --count 2 --duration 1s --json", server.1));
+    assert!(report.unwrap().contains(r#""joined":2"#));
+}
+
+#[test]
+fn new_writes_a_project_and_overwrites_nothing() {
+    let folder = folder();
+    run(&folder, 1, "new games/sky-race --git https://example.com/a\"b").unwrap();
+    let read = |file| fs::read_to_string(folder.path().join("games/sky-race").join(file)).unwrap();
+    assert!(read("Cargo.toml").contains(r#"everzone = { git = 'https://example.com/a"b' }"#));
+    let example = include_str!("../../../../examples/gems/src/main.rs");
+    assert_eq!(read("src/main.rs"), example.replace(r#""gems""#, r#""sky-race""#));
+    assert!(
+        read("Dockerfile").contains("release/sky-race")
+            && read("Dockerfile").contains("ENTRYPOINT")
+    );
+    for (name, words) in
+        [("games/sky-race", "exists already"), ("Sky", "small letters"), ("test", "Cargo uses it")]
+    {
+        assert!(run(&folder, 1, &format!("new {name}")).unwrap_err().contains(words));
+    }
+}
