@@ -3,7 +3,7 @@
 use crate::{
     App, Pages, app,
     config::Config,
-    health, migrate, new,
+    console, health, migrate, new,
     operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
     secrets::ADMIN_TOKEN,
@@ -70,6 +70,8 @@ enum Command {
     New(new::New),
     /// Prints the admin token, for `Authorization: Bearer TOKEN`
     Token,
+    /// Prints a link that signs in to the console with the admin token
+    Console,
     /// Exits 0 if the gateway is ready, or with --zone, if that zone is running
     Health {
         #[arg(long, value_name = "ID")]
@@ -118,6 +120,7 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
             Command::Bots(options) => run_bots(options, bots).await,
             Command::New(new) => new.run(),
             Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
+            Command::Console => print_link::<G>(server),
             Command::Operator(command) => operate::<G>(&command, server),
             command => serve::<G>(command, server, pages).await,
         }
@@ -151,6 +154,12 @@ impl Server {
         config.gateway.listen = self.listen.clone().unwrap_or(config.gateway.listen);
         Ok(config)
     }
+}
+
+fn print_link<G: Game>(server: Server) -> Result<()> {
+    let address = server.config::<G>()?.gateway.local_address();
+    println!("{}", console::link(address, &ADMIN_TOKEN.existing(&server.data)?));
+    Ok(())
 }
 
 fn operate<G: Game>(command: &operator::Command, server: Server) -> Result<()> {

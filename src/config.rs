@@ -74,8 +74,13 @@ impl Default for Gateway {
 impl Gateway {
     /// Where a command on the same machine reaches it.
     pub fn local_address(&self) -> String {
-        self.listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
+        reachable(&self.listen)
     }
+}
+
+/// An address that is listened on, as this machine calls it.
+pub(crate) fn reachable(listen: &str) -> String {
+    listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
 }
 
 /// How much history each zone keeps.

@@ -15,6 +15,7 @@ mod app;
 mod cli;
 #[doc(hidden)]
 pub mod config;
+mod console;
 mod health;
 mod migrate;
 mod new;

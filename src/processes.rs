@@ -4,6 +4,7 @@
 
 use crate::{
     config::Config,
+    console,
     secrets::{ADMIN_TOKEN, LINK_SECRET},
 };
 use anyhow::{Context, Result, anyhow, bail};
@@ -89,7 +90,7 @@ fn supervisor(
 fn gateway_options(config: &Config, data: &Path, routes: Vec<Route>) -> Result<Options> {
     Ok(Options {
         settings: config.gateway_settings(),
-        seed: config.world.seed,
+        plan: config.plan(ZoneId(0)),
         routes,
         admin_token: ADMIN_TOKEN.get(data)?,
         threads: config.gateway.threads,
@@ -102,13 +103,17 @@ fn banner(listener: &TcpListener, config: &Config, data: &Path) -> Result<String
     // As it was called, so that the commands can be pasted even when it is not on the PATH.
     let program = std::env::args_os().next().unwrap_or("everzone".into());
     let program = program.display();
-    let token = match data == Path::new(DEFAULT_DATA) {
-        true => format!("$({program} token)"),
-        false => format!("$({program} token --data '{}')", data.display()),
+    let command = |name| match data == Path::new(DEFAULT_DATA) {
+        true => format!("{program} {name}"),
+        false => format!("{program} {name} --data '{}'", data.display()),
     };
+    let token = format!("$({})", command("token"));
+    let local = crate::config::reachable(&address.to_string());
+    let console = console::invitation(&local, &ADMIN_TOKEN.get(data)?, &command("console"));
     Ok(format!(
         "Everzone is up at http://{address} with {} zones and its data in {}\n  \
          play     http://{address}/\n  \
+         console  {console}\n  \
          operate  curl -H \"Authorization: Bearer {token}\" http://{address}/api/zones\n  \
          bots     {program} bots --url http://{address} --count 50",
         config.zones.count,

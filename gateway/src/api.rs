@@ -3,6 +3,8 @@
 mod access;
 mod assets;
 mod history;
+mod lists;
+mod map;
 mod matches;
 mod openapi;
 mod pages;
@@ -15,6 +17,7 @@ mod zones;
 
 pub(crate) use access::Token;
 pub(crate) use assets::Assets;
+pub(crate) use map::Atlas;
 pub use pages::Pages;
 pub(crate) use problem::Problem;
 
@@ -35,6 +38,8 @@ fn sections() -> Vec<(&'static str, Vec<Route>)> {
     vec![
         ("Zones", zones::routes()),
         ("World", world::routes()),
+        ("Map", map::routes()),
+        ("Lists", lists::routes()),
         ("Assets", assets::routes()),
         ("History", history::routes()),
         ("Recordings", recordings::routes()),

@@ -26,7 +26,7 @@ use tokio::{
 
 pub(crate) const RETRY: Duration = Duration::from_millis(10);
 /// A zone that says nothing for this long is listed as down.
-const STATUS_WAIT: Duration = Duration::from_secs(1);
+pub(crate) const STATUS_WAIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Cluster {
     pub gateway: Addr<GatewayActor>,

@@ -30,6 +30,15 @@ pub const ZONE_WAIT: Duration = Duration::from_secs(3);
 pub const ANSWER_WAIT: Duration = Duration::from_secs(30);
 /// A JSON request body.
 pub const BODY_BYTES: usize = 64 << 10;
+/// Rows on a page of players or assets: by default, and at most.
+pub const LIST_ROWS: [usize; 2] = [100, 1000];
+/// The side of a square of blocks or scenery, and of a grid of terrain samples.
+pub const MAP_TILE_M: i32 = 256;
+pub const MAP_SAMPLES: i32 = 128;
+/// Answers that one request for a map takes from one zone. Then it is truncated.
+pub const MAP_ANSWERS: usize = 64;
+/// Requests for maps that are worked on at once. More wait their turn.
+pub const MAP_REQUESTS: usize = 4;
 /// Assets on their way to or from zones at once. More wait their turn.
 pub const ASSET_TRANSFERS: usize = 4;
 /// Assets kept in memory; the least recently served go first.

@@ -3,6 +3,7 @@
 use crate::{Gateway, Pages, Settings, actor::GatewayActor, api, cluster::Cluster};
 use actix_web::{App, HttpServer, web::Data};
 use everzone_protocol::transport::Route;
+use everzone_world::Plan;
 use std::{
     io,
     net::TcpListener,
@@ -12,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 pub struct Options {
     pub settings: Settings,
-    /// The world's, which says where static entities are.
-    pub seed: u64,
+    /// Any zone's, for what is generated: terrain, and where static entities are.
+    pub plan: Plan,
     /// To every zone, by id.
     pub routes: Vec<Route>,
     pub admin_token: String,
@@ -28,8 +29,9 @@ pub async fn serve(
     options: Options,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let Options { settings, seed, routes, admin_token, threads, pages } = options;
+    let Options { settings, plan, routes, admin_token, threads, pages } = options;
     let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
+    let (seed, atlas) = (plan.seed, Data::new(api::Atlas::new(plan)));
     let statuses = Arc::new(Mutex::new(vec![Default::default(); routes.len()]));
     let (stopping, died) = (stop.clone(), CancellationToken::new());
     let alive = died.clone();
@@ -42,7 +44,7 @@ pub async fn serve(
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
         let app = App::new().app_data(Data::new(cluster)).app_data(Data::new(inlet));
-        let app = app.app_data(Data::new(pages));
+        let app = app.app_data(Data::new(pages)).app_data(atlas.clone());
         app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
     };
     let server = HttpServer::new(app)

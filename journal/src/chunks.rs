@@ -15,6 +15,9 @@ use std::collections::{BTreeMap, BTreeSet};
 const PATCHES: u64 = 32;
 const PATCHED_WRITES: u64 = 8192;
 
+/// A chunk's blocks that differ from its terrain, in index order.
+pub type Built = Vec<(u16, Name)>;
+
 /// The region's x and z, then the chunk's within it, so that a region's chunks are a range.
 fn chunk_id(ChunkPos([x, z]): ChunkPos) -> u64 {
     let (x, z) = (x as u64, z as u64);
@@ -144,14 +147,38 @@ impl Chunks {
         Ok(())
     }
 
-    pub fn load(&self, db: &Connection, at: ChunkPos) -> Result<StoredChunk> {
-        let id = chunk_id(at);
-        let mut writes = read_chunk(db, id)?;
-        writes.extend(&read_patches(db, id >> 4)?, Some(id));
-        self.pending.get(&(id >> 4)).inspect(|pending| writes.extend(pending, Some(id)));
+    /// Also gives the writes that it went through.
+    fn built(&self, db: &Connection, id: u64) -> Result<(Built, usize)> {
+        let (mut writes, patches) = (read_chunk(db, id)?, read_patches(db, id >> 4)?);
+        let mut work = writes.blocks.len();
+        for newer in [&patches].into_iter().chain(self.pending.get(&(id >> 4))) {
+            writes.extend(newer, Some(id));
+            work += newer.blocks.len();
+        }
         writes.settle();
         let name = |kind: u32| Some(writes.palette[kind.checked_sub(1)? as usize]);
         let built = writes.blocks.iter().filter_map(|&(key, kind)| Some((key as u16, name(kind)?)));
+        Ok((built.collect(), work))
+    }
+
+    /// Stops after the chunk in which it has gone through `budget` writes.
+    pub fn built_within(
+        &self,
+        db: &Connection,
+        chunks: &[ChunkPos],
+        budget: usize,
+    ) -> Result<Vec<Built>> {
+        let (mut found, mut spent) = (Vec::new(), 0);
+        while let Some(&at) = chunks.get(found.len()).filter(|_| spent < budget) {
+            let (built, work) = self.built(db, chunk_id(at))?;
+            found.push(built);
+            spent += work;
+        }
+        Ok(found)
+    }
+
+    pub fn load(&self, db: &Connection, at: ChunkPos) -> Result<StoredChunk> {
+        let id = chunk_id(at);
         let sql = "SELECT id, body FROM block_entities WHERE id BETWEEN ?1 AND ?1 + 65535";
         let mut select = db.prepare_cached(sql)?;
         let block_entities = select.query_and_then([id << 16], |row| {
@@ -159,7 +186,7 @@ impl Chunks {
             Ok((at.block(id as u16), Place::row("block_entities", id).unpack(row.get(1)?)?))
         })?;
         Ok(StoredChunk {
-            built: built.collect(),
+            built: self.built(db, id)?.0,
             block_entities: block_entities.collect::<Result<_>>()?,
         })
     }

@@ -5,7 +5,7 @@ mod upgrading;
 use crate::{
     Batch, Clock, Edit, Errand, Error, Findings, Rows, Table,
     blob::Place,
-    chunks::Chunks,
+    chunks::{Built, Chunks},
     entities,
     error::{Problem, Result},
     history::History,
@@ -32,6 +32,18 @@ pub enum Read {
         ticket: u64,
         loaded: BTreeSet<ChunkPos>,
     },
+    /// Of the first of these chunks, until it has gone through `budget` block writes.
+    Built {
+        ticket: u64,
+        chunks: Vec<ChunkPos>,
+        budget: usize,
+    },
+    /// In the order of their hashes.
+    Assets {
+        ticket: u64,
+        after: Option<AssetId>,
+        limit: usize,
+    },
     /// Without `bytes`, an asset that exists is answered as empty.
     Asset {
         ticket: u64,
@@ -53,6 +65,9 @@ pub enum Done {
     Chunk(ChunkPos, StoredChunk),
     Census(u64, Census),
     Asset(u64, Option<Bytes>),
+    Built(u64, Vec<Built>),
+    /// With their sizes.
+    Assets(u64, Vec<(AssetId, u64)>),
     History(Findings),
 }
 
@@ -254,6 +269,18 @@ impl Journal {
                 Done::History(Findings { ticket, horizon_ms: history.horizon_ms(), progress })
             }
             Read::Chunk(at) => Done::Chunk(at, chunks.load(db, at)?),
+            Read::Built { ticket, chunks: wanted, budget } => {
+                Done::Built(ticket, chunks.built_within(db, &wanted, budget)?)
+            }
+            Read::Assets { ticket, after, limit } => {
+                let sql =
+                    "SELECT hash, length(body) FROM assets WHERE hash > ? ORDER BY hash LIMIT ?";
+                let (mut select, after) = (db.prepare_cached(sql)?, after.map(|it| it.0.to_vec()));
+                let sizes = select.query_and_then((after.unwrap_or_default(), limit), |row| {
+                    Ok((AssetId(row.get(0)?), row.get(1)?))
+                })?;
+                Done::Assets(ticket, sizes.collect::<Result<_>>()?)
+            }
             Read::Census { ticket, loaded } => Done::Census(ticket, chunks.census(db, &loaded)?),
             Read::Asset { ticket, id, bytes: true } => Done::Asset(ticket, read_asset(db, id)?),
             Read::Asset { ticket, id, bytes: false } => {

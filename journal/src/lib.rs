@@ -22,6 +22,7 @@ mod scribe;
 
 pub use actor::{JournalActor, Submit};
 pub use batch::{Batch, Clock};
+pub use chunks::Built;
 pub use errands::{Errand, Findings, Progress};
 pub use error::{Error, Problem};
 pub use everzone_world::filter::Edit;

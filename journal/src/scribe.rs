@@ -60,6 +60,11 @@ impl Scribe {
         self.snapshot_due |= std::mem::replace(&mut self.paused, paused);
     }
 
+    /// The next batch takes one, unless the world is paused.
+    pub fn ask_for_snapshot(&mut self) {
+        self.snapshot_due = true;
+    }
+
     /// Adds the world's sealed tick to `batch`, and returns it if it needs writing.
     /// The `last` tick before a clean stop takes a snapshot.
     pub fn write(

@@ -46,7 +46,7 @@ impl Inquiry {
 pub enum Report {
     Page(Page),
     Job(Box<JobReport>),
-    /// Without their lists of conflicts.
+    /// Without their conflicts and places.
     Jobs(Vec<JobReport>),
 }
 

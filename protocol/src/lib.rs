@@ -7,6 +7,7 @@
 pub mod history;
 pub mod limits;
 pub mod link;
+pub mod look;
 pub mod motion;
 pub mod play;
 pub mod pose;

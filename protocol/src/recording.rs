@@ -1,5 +1,6 @@
 //! What is asked and told about a zone's recording.
 
+use crate::look::Look;
 use everzone_world::{Account, Data, Digest, EntityId, Name, Tick, ZoneId};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -36,6 +37,8 @@ pub enum Control {
 pub enum Command {
     Status,
     View(Tick),
+    /// Views a tick from above.
+    Look(Tick, Look),
     Control(Control),
     Stop,
     /// Panics the recording's actor.

@@ -3,6 +3,7 @@
 use crate::{
     history::{Inquiry, Report},
     link::{Match, SessionId, Whereabouts},
+    look::{Look, Roll, Seen},
     recording::{Command, Control, RecordingId, RecordingStatus, Scene, Terms},
 };
 use bytes::Bytes;
@@ -34,6 +35,12 @@ pub enum Request {
     Slices,
     /// Panics the zone actor.
     Crash,
+    /// Has the journal take a snapshot of live entities.
+    Snapshot,
+    Look(Look),
+    Roll(Roll),
+    /// Up to this many of those that the zone keeps, in order, after one.
+    Assets(Option<AssetId>, usize),
     Block(BlockPos),
     Entity(EntityId),
     Order {
@@ -106,6 +113,10 @@ pub enum Reply {
         title: (String, u32),
     },
     Found(EntityId),
+    Seen(Seen),
+    Roll(Vec<(Account, EntityId)>),
+    /// With their sizes.
+    Assets(Vec<(AssetId, u64)>),
     Status(Box<Status>),
     Digest {
         tick: Tick,

@@ -105,8 +105,33 @@ impl ZoneMap {
     /// The owner of a chunk inside the world.
     #[inline]
     pub fn owner(&self, chunk: ChunkPos) -> ZoneId {
-        let code = self.code(chunk);
+        self.owner_of_code(self.code(chunk))
+    }
+
+    #[inline]
+    fn owner_of_code(&self, code: u32) -> ZoneId {
         ZoneId(self.first.0 + self.starts.partition_point(|&start| start <= code) as u32 - 1)
+    }
+
+    /// Tiles the world with rectangles that have one owner each: x, z, width and depth, in metres.
+    pub fn rectangles(&self) -> Vec<(ZoneId, [u32; 4])> {
+        let (mut squares, mut found) = (vec![[0, 0, 1u32 << self.order()]], Vec::new());
+        while let Some([x, z, side]) = squares.pop() {
+            if x.max(z) >= self.side {
+                continue;
+            }
+            // The curve fills one such square before it goes on to another.
+            let first = self.code(ChunkPos([x as i32, z as i32])) / (side * side) * (side * side);
+            let owner = self.owner_of_code(first);
+            if owner == self.owner_of_code(first + side * side - 1) {
+                let chunks = [x, z, side.min(self.side - x), side.min(self.side - z)];
+                found.push((owner, chunks.map(|it| it * CHUNK_M as u32)));
+            } else {
+                let half = side / 2;
+                squares.extend([0, 1, 2, 3].map(|it| [x + it % 2 * half, z + it / 2 * half, half]));
+            }
+        }
+        found
     }
 
     /// Whether `zone` may keep an entity at `position`: on its ground, or within the margin.

@@ -8,12 +8,14 @@ mod blocks;
 mod chores;
 mod claims;
 mod marks;
+mod places;
 mod settle;
 
 pub use blocks::{Mend, Mended};
 pub use chores::{Chore, Deed, Sight, Trait};
 pub use claims::{Claims, Conflict, Gain, Lineage, Moment, Tally, Traces, Trail};
 pub use marks::{Marks, Origins, Reach, Rule, Selection};
+pub use places::Places;
 pub use settle::{Case, Seizures, Settlement};
 
 use crate::{Author, Blame, EntityId, Entry, Name, Presence, Task, Timer, World, ZoneId};

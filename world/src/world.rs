@@ -239,6 +239,11 @@ impl World {
         self.chunks.get(&at).inspect(|chunk| chunk.used.set(self.time))
     }
 
+    /// A loaded chunk, without keeping it so.
+    pub fn peek_chunk(&self, at: ChunkPos) -> Option<&Chunk> {
+        self.chunks.get(&at)
+    }
+
     pub fn loaded_chunks(&self) -> BTreeSet<ChunkPos> {
         self.chunks.keys().copied().collect()
     }

@@ -11,6 +11,7 @@ mod gate;
 mod limits;
 mod loading;
 mod logins;
+mod looks;
 mod mail;
 mod matches;
 mod migration;

@@ -30,6 +30,12 @@ pub const WHOLES_PER_TICK: usize = 1024;
 pub const WHOLE_BYTES_PER_TICK: usize = 16 << 20;
 /// A chunk, or a copy of a neighbour's cell, is dropped once nothing has used it for this long.
 pub const IDLE_S: u64 = 30;
+/// One answer for a map stops after the chunk in which it reaches this many built blocks, whether
+/// in memory or in the journal. The gateway asks again for the rest.
+pub const LOOK_BLOCKS: usize = 32_768;
+/// Static and dynamic entities in one answer for a map. The rest are left out.
+pub const LOOK_SCENERY: usize = 32_768;
+pub const LOOK_ENTITIES: usize = 8192;
 /// Failed units that are logged in one tick.
 pub const FAILURES_LOGGED: usize = 4;
 

@@ -2,11 +2,11 @@
 
 use crate::{
     Effect, LinkId, Zone,
-    limits::{HOLD_S, REQUESTS},
+    limits::{HOLD_S, LOOK_BLOCKS, REQUESTS},
+    looks::Glimpse,
     players::instance,
 };
-use bytes::Bytes;
-use everzone_journal::{Batch, Read};
+use everzone_journal::{Batch, Built, Read};
 use everzone_protocol::{
     link::FromZone,
     recording::{Scene, Terms},
@@ -26,6 +26,7 @@ enum Awaited {
     Digest(Tick, Census),
     Scene(Box<Sight>),
     Count(Count),
+    Glimpse(Glimpse),
     Asset,
 }
 
@@ -106,6 +107,12 @@ impl Zone {
                 let known = self.accounts.get(&account);
                 return Some(known.map_or(Reply::NotFound, |known| Reply::Found(known.player)));
             }
+            Request::Roll(roll) => return Some(Reply::Roll(self.call_roll(roll))),
+            Request::Look(look) => self.answer_with_glimpse(asker, Glimpse::of(&self.world, look)),
+            Request::Assets(after, limit) => {
+                let ticket = self.requests.ticket(asker, Awaited::Asset);
+                self.gate.read(Read::Assets { ticket, after, limit });
+            }
             Request::Hold(number) => {
                 self.requests.holds.insert(number, HOLD_S * self.hz());
                 return Some(Reply::Done);
@@ -150,6 +157,18 @@ impl Zone {
         self.await_census(asker, Awaited::Scene(Box::new(sight)));
     }
 
+    pub(crate) fn answer_with_glimpse(&mut self, asker: Asker, glimpse: Glimpse) {
+        let chunks = glimpse.unloaded();
+        let ticket = self.requests.ticket(asker, Awaited::Glimpse(glimpse));
+        self.gate.read(Read::Built { ticket, chunks, budget: LOOK_BLOCKS });
+    }
+
+    pub(crate) fn finish_glimpse(&mut self, ticket: u64, stored: Vec<Built>) {
+        if let Some((asker, Awaited::Glimpse(it))) = self.requests.for_journal.remove(&ticket) {
+            self.gate.pass(reply(asker, Reply::Seen(it.complete(stored))));
+        }
+    }
+
     /// The journal answers in order, so all that these show is durable.
     pub(crate) fn finish_census(&mut self, ticket: u64, unloaded: &Census) {
         let (asker, answer) = match self.requests.for_journal.remove(&ticket) {
@@ -172,9 +191,9 @@ impl Zone {
         self.gate.pass(reply(asker, answer));
     }
 
-    pub(crate) fn finish_asset(&mut self, ticket: u64, bytes: Option<Bytes>) {
+    pub(crate) fn finish_asset(&mut self, ticket: u64, answer: Reply) {
         if let Some((asker, _)) = self.requests.for_journal.remove(&ticket) {
-            self.gate.pass(reply(asker, bytes.map_or(Reply::NotFound, Reply::Asset)));
+            self.gate.pass(reply(asker, answer));
         }
     }
 
@@ -199,6 +218,10 @@ impl Zone {
                     batch.put_asset(*id, bytes.clone());
                     Some(Reply::Done)
                 }
+                Request::Snapshot => Some(self.refuse_in_pause().unwrap_or_else(|| {
+                    self.scribe.ask_for_snapshot();
+                    Reply::Done
+                })),
                 Request::StartMatch { host, options } => Some(self.make_match(*host, options)),
                 Request::EndMatch if !self.id().is_match() => Some(Reply::NotFound),
                 Request::EndMatch => {
@@ -273,6 +296,12 @@ impl Zone {
         }
     }
 
+    fn refuse_in_pause(&self) -> Option<Reply> {
+        let (zone, Tick(shown)) = (self.id(), self.paused_at()?);
+        let why = format!("zone {zone} is paused at tick {shown}; resume or cancel first");
+        Some(Reply::Conflict(why))
+    }
+
     /// Runs a unit in an operator's name.
     fn operate(
         &mut self,
@@ -280,11 +309,8 @@ impl Zone {
         cause: &str,
         work: impl FnOnce(&dyn Rules, &mut Unit) -> Result<Reply, Fault>,
     ) -> Reply {
-        if let Some(Tick(shown)) = self.paused_at() {
-            let zone = self.id();
-            return Reply::Conflict(format!(
-                "zone {zone} is paused at tick {shown}; resume or cancel first"
-            ));
+        if let Some(refusal) = self.refuse_in_pause() {
+            return refusal;
         }
         let action = self.world.unique_number();
         let blame = Origin { author: Author::Operator(operator), action }.by(Name::new(cause));

@@ -18,7 +18,10 @@ use crate::{
     undo::Undos,
 };
 use everzone_journal::{Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
-use everzone_protocol::link::{Caller, Frame, FromZone, Match, Notice, Stage, Standing, ToZone};
+use everzone_protocol::{
+    link::{Caller, Frame, FromZone, Match, Notice, Stage, Standing, ToZone},
+    request::Reply,
+};
 use everzone_world::{Account, EntityId, Name, Plan, Rules, Watch, World, ZoneId};
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -265,7 +268,11 @@ impl Zone {
             }
             Done::Chunk(at, stored) => self.loading.arrived.push_back((at, stored)),
             Done::Census(ticket, census) => self.finish_census(ticket, &census),
-            Done::Asset(ticket, bytes) => self.finish_asset(ticket, bytes),
+            Done::Built(ticket, stored) => self.finish_glimpse(ticket, stored),
+            Done::Asset(ticket, bytes) => {
+                self.finish_asset(ticket, bytes.map_or(Reply::NotFound, Reply::Asset))
+            }
+            Done::Assets(ticket, sizes) => self.finish_asset(ticket, Reply::Assets(sizes)),
             Done::History(findings) => self.hear_history(findings),
         }
     }

@@ -41,6 +41,20 @@ impl Problem {
         Self::new(StatusCode::BAD_REQUEST, detail)
     }
 
+    /// Refuses a parameter that is not from 1 to `most`.
+    pub fn unless_within<T: Ord + From<u8> + std::fmt::Display>(
+        name: &str,
+        value: T,
+        most: T,
+    ) -> Result<T, Self> {
+        match value >= T::from(1) && value <= most {
+            true => Ok(value),
+            false => {
+                Err(Self::bad_request(format!("{name} is {value}, and must be from 1 to {most}")))
+            }
+        }
+    }
+
     pub fn bad_body(error: &JsonPayloadError) -> Self {
         use JsonPayloadError::*;
         let detail = match error {

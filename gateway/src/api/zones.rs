@@ -18,6 +18,8 @@ pub(super) fn routes() -> Vec<Route> {
         get(Viewer, "/api/zones/{id}/digest", digest, "Get a zone's digest"),
         get(Viewer, "/api/zones/{id}/slices", slices, "Get a zone's slices")
             .about("The current snapshot of each of the game's slices, by its id."),
+        post(Admin, "/api/zones/{id}/snapshot", snapshot, "Snapshot a zone")
+            .about("Its journal stores all live entities, which shortens its next start."),
         post(Admin, "/api/zones/{id}/crash", crash, "Crash a zone")
             .about("A fault drill: the zone panics, and restarts from its journal."),
     ]
@@ -94,6 +96,11 @@ async fn slices(cluster: Data<Cluster>, id: Path<String>) -> Answer<GameData> {
 #[derive(Serialize, JsonSchema)]
 pub(super) struct WhichZone {
     pub zone: ZoneId,
+}
+
+async fn snapshot(cluster: Data<Cluster>, id: Path<String>) -> Answer<WhichZone> {
+    let zone = zone(&cluster, &id)?;
+    cluster.ask(zone, Request::Snapshot).await.map(|_| Json(WhichZone { zone }))
 }
 
 async fn crash(cluster: Data<Cluster>, id: Path<String>) -> Answer<WhichZone> {

@@ -8,6 +8,7 @@ mod consequences;
 mod entities;
 mod items;
 mod jobs;
+mod looks;
 mod lookups;
 mod model;
 mod rewinds;

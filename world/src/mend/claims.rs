@@ -1,6 +1,6 @@
 //! What each zone tells a job's keeper about items and entities. The parts add up in any order.
 
-use super::{Deed, Mend, Trait};
+use super::{Deed, Mend, Places, Trait};
 use crate::{Address, Author, BlockPos, Entity, EntityId, Entry, Holder, Name, Presence};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +25,8 @@ pub struct Tally {
     pub skipped: u64,
     /// The first few that were skipped, in order of place.
     pub conflicts: Vec<Conflict>,
+    /// Of the blocks that its sweep put right.
+    pub places: Places,
 }
 
 impl Tally {
@@ -37,6 +39,7 @@ impl Tally {
         self.edits += other.edits;
         self.applied += other.applied;
         self.skipped += other.skipped;
+        self.places.add(other.places);
         other.conflicts.into_iter().for_each(|conflict| self.list(conflict));
     }
 

@@ -7,11 +7,13 @@ use super::{Cue, ring::Target, take};
 use crate::{
     Effect, Zone,
     limits::{COMMANDS, PAUSE_S, SPEED},
+    looks::Glimpse,
     requests::{Asker, Sight, reply},
     seats::SeatId,
 };
 use everzone_journal::Batch;
 use everzone_protocol::{
+    look::Look,
     recording::{Command, Control, RecordingId},
     request::Reply,
 };
@@ -28,6 +30,7 @@ enum Giver {
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
     View(Tick),
+    Look(Tick, Look),
     /// With the speed to play back at from there.
     Seek(Target, f64),
     Resume,
@@ -88,6 +91,7 @@ impl Zone {
         match command {
             Command::Status => self.answer(&[giver], self.status_reply()),
             Command::View(tick) => self.queue(Step::View(tick), giver),
+            Command::Look(tick, look) => self.queue(Step::Look(tick, look), giver),
             Command::Control(control) => self.control(control, giver),
             Command::Stop => {
                 self.stop_recording();
@@ -181,6 +185,13 @@ impl Zone {
                     let Some(passage) = self.passage_to(Target::At(tick)) else { return };
                     let sight = self.world.view(passage, |world| Sight::of(world, tick));
                     self.finish_with_scene(|_| sight.clone());
+                }
+                Step::Look(tick, look) => {
+                    let Some(passage) = self.passage_to(Target::At(tick)) else { return };
+                    let glimpse = self.world.view(passage, |world| Glimpse::of(world, look));
+                    if let [Giver::Operator(asker)] = self.finish_step()[..] {
+                        self.answer_with_glimpse(asker, glimpse);
+                    }
                 }
                 Step::Seek(..) if self.steering().has_sought => return,
                 Step::Seek(target, speed) => {

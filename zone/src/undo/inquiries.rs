@@ -33,7 +33,9 @@ impl Zone {
             Inquiry::Job(id) => self.show(id),
             Inquiry::Jobs => {
                 let mut jobs: Vec<_> = self.undos.jobs.values().map(|it| self.report(it)).collect();
-                jobs.iter_mut().for_each(|job| job.tally.conflicts.clear());
+                for JobReport { tally, .. } in &mut jobs {
+                    (tally.conflicts, tally.places) = Default::default();
+                }
                 Reply::History(Report::Jobs(jobs))
             }
             _ if self.undos.for_tick.len() >= OPEN_JOBS => {

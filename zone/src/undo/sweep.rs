@@ -153,6 +153,7 @@ impl Zone {
             match outcome {
                 Mended::Done(container) => {
                     tally.applied += 1;
+                    tally.places.note(mend.at);
                     if let (Some(is_there), true) = (container, stamp.dry_run) {
                         claims.containers.insert(mend.at, is_there);
                     }

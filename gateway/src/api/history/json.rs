@@ -270,6 +270,7 @@ pub struct Job {
     skipped: u64,
     /// The first 100 of those.
     conflicts: Vec<Conflict>,
+    places: Places,
     /// Items that went back.
     repaid: Totals,
     /// Items that could not.
@@ -282,6 +283,15 @@ pub struct Job {
     past_horizon: bool,
     reverses: Option<EntityId>,
     reversed_by: Option<EntityId>,
+}
+
+/// Where blocks were put right; for a dry run, where they would be.
+#[derive(Serialize, JsonSchema)]
+struct Places {
+    /// Of a square, in metres. It doubles until there are at most 1,024.
+    side: u32,
+    /// Each as its lowest x and z, and its count of blocks.
+    squares: Vec<(i32, i32, u64)>,
 }
 
 /// A zone that holds a job up.
@@ -334,6 +344,10 @@ pub fn job(job: &JobReport) -> Job {
         applied: job.tally.applied,
         skipped: job.tally.skipped,
         conflicts: job.tally.conflicts.iter().map(conflict).collect(),
+        places: Places {
+            side: job.tally.places.side(),
+            squares: job.tally.places.squares().map(|([x, z], blocks)| (x, z, blocks)).collect(),
+        },
         repaid: job.repaid.clone(),
         shortfall: job.shortfall.clone(),
         escrow: job.escrow.clone(),
