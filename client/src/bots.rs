@@ -37,8 +37,10 @@ pub trait Bot: Send + 'static {
     }
 }
 
+/// What a bot does next.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision<A, I> {
+    /// To send once.
     pub action: Option<A>,
     /// None keeps the input that is held.
     pub input: Option<I>,
@@ -47,23 +49,30 @@ pub struct Decision<A, I> {
 /// One bot's place in a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seat {
+    /// From 0.
     pub index: usize,
     /// Bots in the run.
     pub count: usize,
+    /// The player's.
     pub name: String,
     /// This bot's own.
     pub seed: u64,
 }
 
+/// How a run goes.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// The gateway's.
     pub url: String,
+    /// How many bots play.
     pub count: usize,
     /// How long the bots play, once the last has started to join.
     pub duration: Duration,
+    /// Each bot's own is drawn from it.
     pub seed: u64,
     /// Each bot is named this and its index.
     pub prefix: String,
+    /// Of their messages.
     pub encoding: Encoding,
     /// Between one bot's join and the next's.
     pub stagger: Duration,
@@ -89,6 +98,7 @@ impl Options {
         }
     }
 
+    /// One bot's place in this run.
     pub fn seat(&self, index: usize) -> Seat {
         let seed = Random::keyed([self.seed, index as u64]).bits();
         Seat { index, count: self.count, name: format!("{}{index}", self.prefix), seed }

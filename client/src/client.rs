@@ -162,6 +162,7 @@ impl Client {
         self.shared.lock().session.closed().map(str::to_owned)
     }
 
+    /// What it has received so far.
     pub fn traffic(&self) -> Traffic {
         self.shared.lock().traffic
     }

@@ -2,6 +2,7 @@
 
 use crate::limits::QUEUED_ACTIONS;
 
+/// Why a call failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The first connection could not be made.

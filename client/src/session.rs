@@ -12,6 +12,7 @@ use everzone_world::{Data, Name, Outcome, Pose, Tick};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
 
+/// Who a session joins as.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Login {
     /// A new guest. `claim` is 32 random hex digits, which make the join safe to repeat.
@@ -27,6 +28,7 @@ pub struct ActionHandle(pub u64);
 /// The tick that applied an action, or the reason that it was refused.
 pub type Answer = Result<Tick, String>;
 
+/// What a session has heard.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// One for each connection.
@@ -83,6 +85,7 @@ pub struct Session {
 }
 
 impl Session {
+    /// It joins once it is [`connected`](Self::connected).
     pub fn new(login: Login) -> Self {
         Self {
             login,
@@ -111,6 +114,7 @@ impl Session {
         Self { version: Some(version), ..self }
     }
 
+    /// The world in view.
     pub fn replica(&self) -> &Replica {
         &self.replica
     }
@@ -140,12 +144,14 @@ impl Session {
         self.unanswered.len()
     }
 
+    /// A socket has opened.
     pub fn connected(&mut self) {
         if self.closed().is_none() {
             (self.phase, self.replica) = (Phase::Connected, Replica::default());
         }
     }
 
+    /// The socket has closed.
     pub fn disconnected(&mut self) {
         self.controls.clear();
         if self.closed().is_none() {
@@ -170,6 +176,7 @@ impl Session {
         }
     }
 
+    /// Queues an action. An [`Event::Answer`] will name its handle.
     pub fn act(&mut self, action: Value) -> ActionHandle {
         self.unanswered.insert(self.next_handle, action);
         self.next_handle += 1;
@@ -247,6 +254,7 @@ impl Session {
         }
     }
 
+    /// The next thing that it has heard.
     pub fn poll_event(&mut self) -> Option<Event> {
         self.events.pop_front()
     }

@@ -20,7 +20,9 @@ const LINGER_S: u8 = 5;
 /// An entity's public part, and the zone that last told of it.
 #[derive(Clone, Debug)]
 pub struct Seen {
+    /// Its public part.
     pub entity: Entity,
+    /// The zone that has it.
     pub zone: ZoneId,
     slot: Slot,
     /// The cell that it is in, or is leaving for.
@@ -41,6 +43,7 @@ impl Seen {
 pub struct CellCopy {
     /// None until the chunk has arrived.
     pub blocks: Option<Blocks>,
+    /// Their public parts.
     pub block_entities: BTreeMap<BlockPos, Contents>,
     entities: BTreeSet<EntityId>,
 }
@@ -66,6 +69,7 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// None unless it is in view.
     pub fn entity(&self, id: EntityId) -> Option<&Seen> {
         self.entities.get(&id)
     }
@@ -81,6 +85,7 @@ impl Replica {
         ids.map(|id| &self.entities[id])
     }
 
+    /// None unless it is in view.
     pub fn cell(&self, cell: ChunkPos) -> Option<&CellCopy> {
         self.cells.get(&cell)
     }
@@ -96,6 +101,7 @@ impl Replica {
         (FLOOR_M..FLOOR_M + HEIGHT_M).contains(&at.0[1]).then(|| blocks.get(at.index()))
     }
 
+    /// Its public part, if it is in view.
     pub fn block_entity(&self, at: BlockPos) -> Option<&Contents> {
         self.cell(at.chunk())?.block_entities.get(&at)
     }
@@ -105,6 +111,7 @@ impl Replica {
         self.cells.entry(cell).or_default();
     }
 
+    /// Drops a cell from the view.
     pub fn forget(&mut self, cell: ChunkPos) {
         self.remove_where(cell, |_| true);
         self.cells.remove(&cell);

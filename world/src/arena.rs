@@ -27,6 +27,7 @@ impl Arena {
 pub struct Options<'a>(&'a str);
 
 impl Options<'_> {
+    /// As the type that the game gives them. An error refuses the match.
     pub fn read<T: DeserializeOwned>(self) -> Result<T, Fault> {
         crate::rules::read("set of options", self.0)
     }

@@ -87,6 +87,7 @@ impl ReplayCheck {
         self.play(Cue::Leave(player))
     }
 
+    /// Sends an action, plays a tick, and gives the answer.
     pub fn act(&mut self, player: EntityId, action: impl Serialize) -> Outcome {
         self.play(Cue::Act(player, json(action)))
     }

@@ -18,7 +18,9 @@ pub enum Audience {
 
 /// The typed key of a game-defined field: `const FUSE: Field<u32> = Field::public("fuse");`
 pub struct Field<T> {
+    /// Its key, in storage and for clients.
     pub name: Name,
+    /// Who is sent it.
     pub audience: Audience,
     value: PhantomData<fn() -> T>,
 }
@@ -28,14 +30,17 @@ impl<T> Field<T> {
         Self { name: Name::new(name), audience, value: PhantomData }
     }
 
+    /// One that is sent to everyone who sees its holder.
     pub const fn public(name: &str) -> Self {
         Self::new(name, Audience::Public)
     }
 
+    /// One that is sent only to the player whose avatar holds it.
     pub const fn owner(name: &str) -> Self {
         Self::new(name, Audience::Owner)
     }
 
+    /// One that no client is sent.
     pub const fn server(name: &str) -> Self {
         Self::new(name, Audience::Server)
     }
@@ -44,9 +49,11 @@ impl<T> Field<T> {
 /// An entity's or block entity's fields and items.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
+    /// By name. [`get`](Self::get) reads one.
     pub fields: BTreeMap<Name, (Audience, Data)>,
     /// One slot for each kind of item held. No count is zero.
     pub inventory: BTreeMap<Name, u64>,
+    /// Who is sent the inventory.
     pub inventory_audience: Audience,
 }
 
@@ -56,10 +63,12 @@ impl Contents {
         self.fields.get(&field.name)?.1.decode().ok()
     }
 
+    /// How many of an item it holds.
     pub fn count(&self, item: Name) -> u64 {
         self.inventory.get(&item).copied().unwrap_or(0)
     }
 
+    /// Changes this copy. For the world, see [`Unit::mint`](crate::Unit::mint).
     pub fn set_count(&mut self, item: Name, count: u64) {
         match count {
             0 => self.inventory.remove(&item),
@@ -82,7 +91,9 @@ impl Contents {
 /// An entity or a block entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Holder {
+    /// An entity.
     Entity(EntityId),
+    /// The block entity at a place.
     Block(BlockPos),
 }
 
@@ -119,6 +130,7 @@ impl Totals {
         }
     }
 
+    /// Adds other counts.
     pub fn add(&mut self, other: &Totals) {
         for (&item, &count) in &other.0 {
             *self.0.entry(item).or_default() += count;

@@ -32,6 +32,7 @@ impl Data {
         Ok(Self(bytes))
     }
 
+    /// Refuses a value of another type.
     pub fn decode<T: de::DeserializeOwned>(&self) -> Result<T, Fault> {
         ciborium::from_reader(self.bytes()).map(|Readable(value)| value).map_err(|error| {
             format!("a stored value is not a {}: {error}", std::any::type_name::<T>()).into()
@@ -44,6 +45,7 @@ impl Data {
         serde_json::to_value(value).unwrap_or_default()
     }
 
+    /// As CBOR.
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }

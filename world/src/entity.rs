@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 /// An entity, live or in its saved form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
+    /// Unique in the cluster, never reused, and kept across borders.
     pub id: EntityId,
+    /// Where it is, and which way it is turned.
     pub transform: Transform,
     /// The game updates it every tick.
     pub active: bool,
@@ -24,10 +26,15 @@ pub struct Entity {
     pub pose: Vec<Transform>,
     /// Borders crossed, which orders news of it that comes from different zones.
     pub crossings: u32,
+    /// What the game calls its sort.
     pub kind: Name,
+    /// Its fields and items.
     pub contents: Contents,
+    /// The action that made it, which is blamed for what its updates do.
     pub origin: Origin,
+    /// Set if it is a player's.
     pub avatar: Option<Box<Avatar>>,
+    /// Set if it is an instance of one.
     pub asset: Option<Box<AssetId>>,
 }
 
@@ -44,6 +51,7 @@ impl Default for Pose {
 /// What makes an entity a player's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Avatar {
+    /// It never changes.
     pub account: Account,
     /// As the player spelled it.
     pub name: Name,
@@ -94,6 +102,7 @@ impl Entity {
         self.pose.get(usize::from(bone)).copied().unwrap_or_default()
     }
 
+    /// Changes this copy. For the world, see [`Unit::pose`](crate::Unit::pose).
     pub fn set_bone(&mut self, bone: u8, transform: Transform) {
         self.pose.resize(self.bones.into(), Transform::default());
         self.pose[usize::from(bone)] = transform;
@@ -110,6 +119,7 @@ impl Entity {
 pub struct Spawn(Result<Entity, Fault>);
 
 impl Spawn {
+    /// One that lasts, and is never updated. The position is in metres.
     pub fn new(kind: Name, position: impl Into<DVec3>) -> Self {
         Self(Position::from_metres(position).map(|position| Entity {
             id: EntityId(0),
@@ -163,10 +173,12 @@ impl Spawn {
         self.with(|entity| entity.contents.inventory_audience = Audience::Public)
     }
 
+    /// Makes it an instance of an uploaded asset.
     pub fn asset(self, asset: AssetId) -> Self {
         self.with(|entity| entity.asset = Some(Box::new(asset)))
     }
 
+    /// Gives a field its first value.
     pub fn field<T: Serialize>(self, field: Field<T>, value: &T) -> Self {
         self.checked(Data::encode(value, DATA_BYTES), |entity, data| {
             entity.contents.fields.insert(field.name, (field.audience, data));

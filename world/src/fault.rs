@@ -21,6 +21,7 @@ pub enum Fault {
     /// The zone that the unit depends on is down or full.
     #[error("that part of the world cannot be reached right now")]
     Wall,
+    /// The game's code panicked, with this message.
     #[error("the game's code panicked: {0}")]
     Panicked(String),
 }

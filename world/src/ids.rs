@@ -9,6 +9,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Tick(pub u64);
 
+/// A zone of the open world, counted from 0, or a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ZoneId(pub u32);
 
@@ -18,6 +19,7 @@ impl ZoneId {
     /// A match's id must fit in its entities' ids.
     pub const LAST_MATCH: u32 = (1 << 30) - 1;
 
+    /// Whether it is a match.
     pub fn is_match(self) -> bool {
         self.0 >= Self::FIRST_MATCH
     }
@@ -32,6 +34,7 @@ impl ZoneId {
         Self(self.0 + Self::FIRST_MATCH)
     }
 
+    /// For tables of the open world's zones.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -56,6 +59,7 @@ impl EntityId {
     const OF_MATCH: u64 = 1 << 62;
     const MATCH_SERIAL_BITS: u32 = 32;
 
+    /// The id that a zone gives for a number.
     pub fn new(zone: ZoneId, serial: u64) -> Self {
         let (top, bits) = match zone.is_match() {
             true => (Self::OF_MATCH >> Self::MATCH_SERIAL_BITS, Self::MATCH_SERIAL_BITS),
@@ -73,6 +77,7 @@ impl EntityId {
         }
     }
 
+    /// Whether it is scenery.
     #[inline]
     pub fn is_static(self) -> bool {
         self.0 < 1 << Self::SERIAL_BITS
@@ -126,6 +131,7 @@ impl<'de> Deserialize<'de> for EntityId {
 pub struct Account(Name);
 
 impl Account {
+    /// As text.
     pub fn name(self) -> Name {
         self.0
     }
@@ -169,6 +175,7 @@ impl fmt::Display for Account {
 pub struct AssetId(pub [u8; 32]);
 
 impl AssetId {
+    /// Hashes an asset.
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
     }

@@ -11,36 +11,51 @@
 
 #![warn(clippy::iter_over_hash_type)]
 
+// The modules that hold what a game sees must be documented in full.
 mod arena;
 mod blame;
+#[warn(missing_docs)]
 mod check;
 mod chunk;
+#[warn(missing_docs)]
 mod contents;
+#[warn(missing_docs)]
 mod data;
 mod digest;
+#[warn(missing_docs)]
 mod entity;
+#[warn(missing_docs)]
 mod fault;
 pub mod filter;
+#[warn(missing_docs)]
 mod game;
+#[warn(missing_docs)]
 mod ids;
+#[warn(missing_docs)]
 pub mod limits;
 pub mod log;
 mod map;
 pub mod mend;
+#[warn(missing_docs)]
 mod migration;
 mod moment;
+#[warn(missing_docs)]
 mod name;
 mod pause;
+#[warn(missing_docs)]
 mod random;
 mod replay;
 mod rules;
 mod run;
 mod schema;
+#[warn(missing_docs)]
 mod slice;
+#[warn(missing_docs)]
 mod space;
 mod statics;
 mod store;
 mod timer;
+#[warn(missing_docs)]
 mod unit;
 mod watch;
 mod world;

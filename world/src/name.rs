@@ -14,6 +14,7 @@ use std::{fmt, str::FromStr};
 pub struct Name([u8; Name::MAX_BYTES]);
 
 impl Name {
+    /// Of UTF-8.
     pub const MAX_BYTES: usize = 32;
     /// The block that fills all space that nothing else does.
     pub const AIR: Name = Name::new("air");
@@ -39,6 +40,7 @@ impl Name {
         Some(Self(bytes))
     }
 
+    /// Its text.
     pub fn as_str(&self) -> &str {
         let len = self.0.iter().position(|&byte| byte == 0).unwrap_or(Self::MAX_BYTES);
         str::from_utf8(&self.0[..len]).expect("names are made from text")

@@ -11,6 +11,7 @@ impl Random {
         Self(keys.into_iter().fold(0, |state, key| Self(state ^ key).bits()))
     }
 
+    /// The next 64 bits.
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

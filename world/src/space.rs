@@ -25,6 +25,7 @@ fn refuse(x: f64, y: f64, z: f64, why: &str) -> Fault {
 pub struct Position(pub [i32; 3]);
 
 impl Position {
+    /// Its steps in a metre.
     pub const PER_METRE: i32 = 1024;
 
     /// Refuses what is not finite or lies beyond any world.
@@ -37,16 +38,19 @@ impl Position {
         Ok(Self(metres.map(|m| round(m * f64::from(Self::PER_METRE)))))
     }
 
+    /// Exactly.
     #[inline]
     pub fn metres(self) -> DVec3 {
         self.0.map(|unit| f64::from(unit) / f64::from(Self::PER_METRE)).into()
     }
 
+    /// The block that it is in.
     #[inline]
     pub fn block(self) -> BlockPos {
         BlockPos(self.0.map(|unit| unit >> Self::PER_METRE.ilog2()))
     }
 
+    /// The chunk that it is in.
     #[inline]
     pub fn chunk(self) -> ChunkPos {
         self.block().chunk()
@@ -59,6 +63,7 @@ impl Position {
 pub struct Rotation(pub [u16; 3]);
 
 impl Rotation {
+    /// In a whole turn.
     pub const STEPS: u16 = 4096;
 
     /// From `[yaw, pitch, roll]`. Refuses what is not finite.
@@ -99,15 +104,19 @@ impl Rotation {
         Self::from_degrees([DVec2::new(z, x).to_angle().to_degrees(), 0.0, 0.0])
     }
 
+    /// As a unit quaternion.
     pub fn quat(self) -> DQuat {
         let [yaw, pitch, roll] = self.degrees().map(f64::to_radians);
         DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
     }
 }
 
+/// A place and an orientation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transform {
+    /// In the world, or for a bone, relative to its entity.
     pub position: Position,
+    /// Likewise.
     pub rotation: Rotation,
 }
 
@@ -130,11 +139,13 @@ impl From<Position> for Transform {
 pub struct BlockPos(pub [i32; 3]);
 
 impl BlockPos {
+    /// The chunk that it is in.
     #[inline]
     pub fn chunk(self) -> ChunkPos {
         ChunkPos([self.0[0] >> CHUNK_M.ilog2(), self.0[2] >> CHUNK_M.ilog2()])
     }
 
+    /// In metres.
     pub fn centre(self) -> DVec3 {
         self.0.map(|metre| f64::from(metre) + 0.5).into()
     }

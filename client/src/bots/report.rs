@@ -5,19 +5,26 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt, time::Duration};
 
+/// How a run went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Report {
+    /// Bots that were welcomed.
     pub joined: u64,
     /// Bots that never played, by reason.
     pub failed_joins: BTreeMap<String, u64>,
     /// Bots whose session ended before the run did, by reason.
     pub ended_early: BTreeMap<String, u64>,
+    /// Actions that were applied.
     pub acked: u64,
+    /// Actions that the game refused.
     pub refused: u64,
+    /// Actions that had no answer when the run ended.
     pub unanswered: u64,
+    /// Over all bots.
     pub reconnects: u64,
     /// From action to ack. None if nothing was acknowledged.
     pub ack_ms: Option<Latency>,
+    /// Over all bots.
     pub bytes_received: u64,
 }
 
@@ -26,6 +33,7 @@ pub struct Report {
 pub struct Latency {
     pub p50: f64,
     pub p99: f64,
+    /// The slowest.
     pub max: f64,
 }
 

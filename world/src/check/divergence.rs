@@ -15,11 +15,15 @@ use std::fmt;
     rewound_to.0,
     tick.0
 )]
+/// The first way in which a replay differed from the first play.
 pub struct Divergence {
+    /// Where the replay began.
     pub rewound_to: Tick,
+    /// Where it differed.
     pub tick: Tick,
     /// The hook or action.
     pub unit: String,
+    /// How, in words.
     pub difference: String,
 }
 

@@ -47,6 +47,7 @@ impl Unit<'_> {
         }
     }
 
+    /// A block's fields and items, if it has any. Past a border, only the public ones.
     pub fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault> {
         match self.ground(at)? {
             Ground::Here(chunk) => Ok(chunk.block_entities.get(&at)),

@@ -27,6 +27,7 @@ impl Unit<'_> {
         self.write_field(holder.into(), field, Some(Data::encode(value, DATA_BYTES)?))
     }
 
+    /// Removes a field, if it is set.
     pub fn unset<T>(&mut self, holder: impl Into<Holder>, field: Field<T>) -> Outcome {
         self.write_field(holder.into(), field, None)
     }
