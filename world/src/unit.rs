@@ -28,8 +28,11 @@ pub trait Beyond {
     fn takes_mail(&self, _zone: ZoneId) -> bool {
         true
     }
+    /// A neighbour's block.
     fn block(&self, at: BlockPos) -> Result<Name, Fault>;
+    /// Its fields and items.
     fn block_entity(&self, at: BlockPos) -> Result<Option<&Contents>, Fault>;
+    /// An entity, and the neighbour that has it.
     fn entity(&self, id: EntityId) -> Option<(ZoneId, &Entity)>;
     /// The cell to wait for, if news of which zone has an entity may be on its way.
     fn awaited(&self, _id: EntityId) -> Option<ChunkPos> {

@@ -48,9 +48,9 @@ enum Event {
 }
 
 impl Wilds {
-    /// About every five seconds.
+    /// About every two seconds.
     fn gather(&self, unit: &mut Unit, player: EntityId) -> Outcome {
-        let (at, odds) = (unit.entity(player)?.position(), unit.ticks(5.0));
+        let (at, odds) = (unit.entity(player)?.position(), unit.ticks(2.0));
         if unit.random().below(odds) > 0 {
             return Ok(());
         }
