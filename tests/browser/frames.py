@@ -30,8 +30,8 @@ window.requestAnimationFrame = (draw) => request((now) => {
 """
 WHEEL = """(turn) => document.querySelector(".map-screen").dispatchEvent(
   new WheelEvent("wheel", { deltaY: turn, clientX: 420, clientY: 420, cancelable: true }))"""
+# In each the view changes every frame, so everything is drawn again.
 SCENES = {
-    "the whole world, still": "null",
     "the whole world, zooming": f"(now) => ({WHEEL})(Math.sin(now / 300))",
     "from afar to 8 px a metre and back": f"(now) => ({WHEEL})(Math.floor(now / 2000) % 2 ? 9 : -9)",
 }

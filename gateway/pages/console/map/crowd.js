@@ -2,10 +2,11 @@
 
 import { get } from "../api.js";
 import { poll } from "../poll.js";
-import { TONES, cssColour } from "./colours.js";
-import { label, labels, newPen } from "./paint.js";
+import { TONES } from "./colours.js";
+import { label, labels } from "./paint.js";
+import { Sprites } from "./sprites.js";
 
-/** @typedef {import("../answers.js").Figure & {from: number[], sprite: HTMLCanvasElement}} Walker */
+/** @typedef {import("../answers.js").Figure & {from: number[]}} Walker */
 
 const PAUSE_MS = 500;
 /** Anything that went further was teleported. */
@@ -13,38 +14,12 @@ const GLIDE_M = 24;
 /** Players are named while no more are in view. */
 const NAMED = 40;
 const REACH_PX = 9;
-const SPRITE_PX = 32;
-
-/** @type {Map<string, HTMLCanvasElement>} */
-const sprites = new Map();
-
-/**
- * A disc for a player, and a diamond for anything else.
- * @param {import("../answers.js").Figure} figure
- */
-function spriteOf({ kind, player }) {
-  const key = player ? "" : kind;
-  const known = sprites.get(key);
-  if (known) return known;
-  const [pen, half] = [newPen(SPRITE_PX, SPRITE_PX), SPRITE_PX / 2];
-  Object.assign(pen, {
-    fillStyle: player ? TONES.plain : cssColour(kind),
-    strokeStyle: TONES.dark,
-    lineWidth: 5,
-  });
-  pen.translate(half, half);
-  pen.rotate(Math.PI / 4);
-  if (player) pen.arc(0, 0, half - 3, 0, 2 * Math.PI);
-  else pen.rect(-9, -9, 18, 18);
-  pen.fill();
-  pen.stroke();
-  sprites.set(key, pen.canvas);
-  return pen.canvas;
-}
 
 export class Crowd {
   /** @type {Map<string, Walker>} */
   #walkers = new Map();
+  #sprites = new Sprites(1);
+  #stillAt = 0;
   #askAt = 0;
   #arrived = 0;
   #glideMs = PAUSE_MS;
@@ -79,14 +54,19 @@ export class Crowd {
         const [old, [x, , z]] = [this.#walkers.get(figure.id), figure.position];
         const from = old ? this.#where(old, now) : [x, z];
         const glides = Math.hypot(from[0] - x, from[1] - z) < GLIDE_M;
-        return [figure.id, { ...figure, from: glides ? from : [x, z], sprite: spriteOf(figure) }];
+        return [figure.id, { ...figure, from: glides ? from : [x, z] }];
       }),
     );
-    [this.#glideMs, this.#arrived, this.isTruncated] = [
-      Math.min(2 * PAUSE_MS, now - this.#arrived),
-      now,
-      truncated,
-    ];
+    this.#glideMs = Math.min(2 * PAUSE_MS, now - this.#arrived);
+    [this.#arrived, this.isTruncated] = [now, truncated];
+    const hasMoved = (/** @type {Walker} */ it) =>
+      it.from[0] !== it.position[0] || it.from[1] !== it.position[2];
+    if ([...this.#walkers.values()].some(hasMoved)) this.#stillAt = now + this.#glideMs;
+  }
+
+  /** @param {number} now */
+  isMoving(now) {
+    return now < this.#stillAt;
   }
 
   /** @param {Walker} walker @param {number} now */
@@ -105,14 +85,20 @@ export class Crowd {
     const px = Math.max(this.#walkers.size > 500 ? 6 : 9, Math.min(22, 7 + camera.scale * 0.7));
     /** @type {[name: string, left: number, top: number][]} */
     const names = [];
+    const [ratio, side] = [devicePixelRatio, Math.round(px * devicePixelRatio)];
+    if (side !== this.#sprites.side) this.#sprites = new Sprites(side);
+    const corner = (/** @type {number} */ middle) => Math.round(middle * ratio - side / 2);
+    pen.save();
+    pen.resetTransform();
     for (const walker of this.#walkers.values()) {
       const [x, z] = this.#where(walker, now);
       const [left, top] = [camera.left(x), camera.top(z)];
       if (!camera.shows(left, top, px)) continue;
-      pen.drawImage(walker.sprite, left - px / 2, top - px / 2, px, px);
+      pen.drawImage(this.#sprites.of(walker), corner(left), corner(top));
       if (walker.player && walker.id !== chosen)
         names.push([walker.player, left, top - px / 2 - 7]);
     }
+    pen.restore();
     if (names.length <= NAMED) labels(pen, names);
     const walker = this.#walkers.get(chosen ?? "");
     if (!walker) return;

@@ -8,6 +8,8 @@ import { newPen } from "./paint.js";
 
 /** A mark stays this large from afar. */
 const MARK_PX = 6;
+/** While nothing moves, the overlay is drawn only this often. */
+const REST_MS = 150;
 const EXPLAIN_MS = 80;
 
 export class Screen {
@@ -17,6 +19,7 @@ export class Screen {
   chosen;
   #ground = newPen(1, 1);
   #overlay = newPen(1, 1);
+  #advanced = 0;
   #drawn = 0;
   #explained = 0;
   element = h(
@@ -66,11 +69,12 @@ export class Screen {
   /** @param {number} now */
   #draw(now) {
     const { camera, scene } = this;
-    const hasMoved = camera.advance(Math.max(0, now - this.#drawn));
-    this.#drawn = now;
+    const hasMoved = camera.advance(Math.max(0, now - this.#advanced));
+    this.#advanced = now;
     if (hasMoved || scene.hasChanged) scene.drawGround(this.#wipe(this.#ground), camera);
+    if (!hasMoved && !scene.crowd.isMoving(now) && now < this.#drawn + REST_MS) return;
+    this.#drawn = now;
     const pen = this.#wipe(this.#overlay);
-    scene.borders.draw(pen, camera, now);
     for (const { area, tone } of this.marks) {
       const [left, top, width, height] = camera.pixels(area);
       const grow = Math.max(0, MARK_PX - width) / 2;
@@ -85,5 +89,6 @@ export class Screen {
       pen.strokeRect(...box);
     }
     scene.crowd.draw(pen, camera, now, this.chosen);
+    scene.borders.draw(pen, camera, now);
   }
 }
