@@ -1,7 +1,8 @@
-# A gateway and four zones. See docs/docker.md. Written for both Compose 1.29 and Compose 2 or later.
+# Written by `everzone compose` from cluster.toml, for Compose 1.29 and later.
+# Write it again when zones.count changes, and keep your own changes in docker-compose.override.yml.
 
 x-process: &process
-  image: everzone
+  image: "everzone"
   pull_policy: never
   restart: unless-stopped
   read_only: true
@@ -16,12 +17,7 @@ x-environment: &environment
   EVERZONE_ZONE_ADDRESSES: zone-0:7100,zone-1:7100,zone-2:7100,zone-3:7100
   EVERZONE_SECRET:
   EVERZONE_LOG:
-
-x-zone: &zone
-  <<: *process
-  environment:
-    <<: *environment
-    EVERZONE_LISTEN: 0.0.0.0:7100
+  EVERZONE_LOG_FORMAT:
 
 x-health: &health
   interval: 5s
@@ -31,10 +27,30 @@ x-health: &health
 x-config: &config ./cluster.toml:/etc/everzone/cluster.toml:ro
 x-secrets: &secrets secrets:/data/secrets
 
+x-zone: &zone
+  <<: *process
+  environment:
+    <<: *environment
+    EVERZONE_LISTEN: 0.0.0.0:7100
+
+x-gateway: &gateway
+  <<: *process
+  command: [gateway]
+  # It therefore stops first, while the zones can still answer its last actions.
+  depends_on: [zone-0, zone-1, zone-2, zone-3]
+  environment:
+    <<: *environment
+    EVERZONE_ADMIN_TOKEN:
+    EVERZONE_JWT_SECRET:
+  volumes: [*secrets, *config]
+  healthcheck:
+    <<: *health
+    test: [CMD, everzone, health]
+
 services:
   zone-0:
     <<: *zone
-    # All five share one image, so only one builds it. Compose 1.29 needs that one to come first.
+    # All share one image, so only one builds it. Compose 1.29 needs that one to come first.
     build: .
     command: [zone, --id, "0"]
     volumes: ["zone-0:/data", *secrets, *config]
@@ -67,18 +83,8 @@ services:
       test: [CMD, everzone, health, --zone, "3"]
 
   gateway:
-    <<: *process
-    command: [gateway]
-    # It therefore stops first, while the zones can still answer its last actions.
-    depends_on: [zone-0, zone-1, zone-2, zone-3]
-    environment:
-      <<: *environment
-      EVERZONE_ADMIN_TOKEN:
+    <<: *gateway
     ports: ["127.0.0.1:${EVERZONE_PORT:-8080}:8080"]
-    volumes: [*secrets, *config]
-    healthcheck:
-      <<: *health
-      test: [CMD, everzone, health]
 
 volumes:
   secrets:

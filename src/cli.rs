@@ -1,9 +1,9 @@
 //! The command line. Data goes to stdout, and logs and errors to stderr.
 
 use crate::{
-    App, Pages, app,
+    App, Pages, app, compose,
     config::Config,
-    console, health, migrate, new,
+    console, health, logs, migrate, new,
     operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
     secrets::ADMIN_TOKEN,
@@ -12,13 +12,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 use everzone_client::{Encoding, bots::Options};
 use everzone_world::Game;
-use std::{
-    io::{IsTerminal, stderr},
-    path::PathBuf,
-    process::ExitCode,
-    time::Duration,
-};
-use tracing_subscriber::EnvFilter;
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 /// A server for persistent multiplayer worlds.
 #[derive(Parser)]
@@ -51,6 +45,14 @@ struct Server {
         value_delimiter = ','
     )]
     zone_addresses: Option<Vec<String>>,
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "EVERZONE_LOG_FORMAT",
+        default_value = "text"
+    )]
+    log_format: logs::Format,
 }
 
 #[derive(Subcommand)]
@@ -59,7 +61,7 @@ enum Command {
     Up,
     /// Runs one zone
     Zone {
-        #[arg(long)]
+        #[arg(long, env = "EVERZONE_ZONE")]
         id: u32,
     },
     /// Runs one gateway
@@ -74,7 +76,7 @@ enum Command {
     Console,
     /// Exits 0 if the gateway is ready, or with --zone, if that zone is running
     Health {
-        #[arg(long, value_name = "ID")]
+        #[arg(long, value_name = "ID", env = "EVERZONE_ZONE")]
         zone: Option<u32>,
     },
     /// Brings a stopped world up to this version of the game, after backing it up
@@ -86,6 +88,8 @@ enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Prints the docker-compose.yml that runs the configured zones, to go beside cluster.toml
+    Compose(compose::Options),
     #[command(flatten)]
     Operator(Box<operator::Command>),
 }
@@ -112,7 +116,8 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
     let version = format!("{} with {} version {}", env!("CARGO_PKG_VERSION"), G::NAME, G::VERSION);
     let matches = Cli::command().version(&*version.leak()).get_matches();
     let Cli { command, server } = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
-    start_logging();
+    let logs = server.log_format;
+    logs.start();
     // Each player is a socket, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(1 << 20);
     let ended = actix::System::new().block_on(async {
@@ -127,23 +132,11 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
     });
     ended.map_or_else(
         |error| {
-            eprintln!("error: {}", format!("{error:#}").trim_end());
+            logs.last_words(&error);
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-fn start_logging() {
-    let filter = EnvFilter::try_from_env("EVERZONE_LOG");
-    let filter = filter.unwrap_or_else(|_| "warn,everzone=info".into());
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    logs.with_writer(stderr).with_ansi(stderr().is_terminal()).init();
-    // A panic is survived and reported like any other fault. Its text may hold a player's.
-    std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        tracing::error!("panic at {place}: {:?}", panic.payload_as_str().unwrap_or_default());
-    }));
 }
 
 impl Server {
@@ -185,6 +178,7 @@ async fn serve<G: Game>(command: Command, server: Server, pages: Pages) -> Resul
         Command::Migrate { zone, dry_run } => {
             migrate::run(config, data, zone.map(|id| config.zone(id)).transpose()?, dry_run)
         }
+        Command::Compose(options) => options.print(config),
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
         _ => until_signal(async |stop| processes::up(config, data, stop).await).await,

@@ -14,9 +14,12 @@
 mod app;
 mod cli;
 #[doc(hidden)]
+pub mod compose;
+#[doc(hidden)]
 pub mod config;
 mod console;
 mod health;
+mod logs;
 mod migrate;
 mod new;
 mod operator;

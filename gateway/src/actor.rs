@@ -2,7 +2,9 @@
 
 use crate::{
     Effect, Gateway, Unreachable,
+    cluster::Statuses,
     limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES},
+    metrics::METRICS,
     socket::Outlet,
 };
 use actix::{
@@ -46,6 +48,8 @@ pub(crate) struct Inlet {
 
 impl Inlet {
     pub fn opened(&self, socket: SocketId, encoding: Encoding, outlet: Outlet) {
+        METRICS.sockets_opened.inc();
+        METRICS.sockets.inc();
         self.outlets.borrow_mut().insert(socket, outlet);
         self.tell(|gateway| gateway.opened(socket, encoding));
     }
@@ -74,6 +78,7 @@ pub(crate) struct GatewayActor {
     gateway: Rc<RefCell<Gateway>>,
     outlets: Rc<RefCell<FxHashMap<SocketId, Outlet>>>,
     routes: Vec<Route>,
+    statuses: Statuses,
     /// The tasks that keep links.
     calls: FxHashMap<ZoneId, SpawnHandle>,
     links: FxHashMap<ZoneId, mpsc::Sender<Vec<ToZone>>>,
@@ -90,6 +95,7 @@ impl GatewayActor {
     pub fn launch(
         gateway: Gateway,
         routes: &[Route],
+        statuses: Statuses,
         stop: CancellationToken,
         died: CancellationToken,
     ) -> Inlet {
@@ -100,6 +106,7 @@ impl GatewayActor {
             gateway: gateway.clone(),
             outlets: Rc::clone(&outlets),
             routes: routes.into(),
+            statuses,
             calls: FxHashMap::default(),
             links: FxHashMap::default(),
             asked: FxHashMap::default(),
@@ -161,6 +168,7 @@ impl GatewayActor {
             }
             Event::Zone(_, LinkEvent::Batch(_)) => {}
             Event::Zone(zone, LinkEvent::Down) => self.drop_link(gateway, zone),
+            Event::Zone(zone, LinkEvent::Unanswered(why)) => self.statuses.unanswered(zone, &why),
             Event::Ask(zone, request, answer) => {
                 self.tickets += 1;
                 self.asked.insert(self.tickets, answer);
@@ -173,13 +181,17 @@ impl GatewayActor {
     fn carry_out(&mut self, gateway: &mut Gateway, effect: Effect, context: &mut Context<Self>) {
         match effect {
             Effect::Write(socket, bytes) => {
+                METRICS.sent_bytes.inc_by(bytes.len() as u64);
                 let unread = self.outlets.borrow().get(&socket).map(|it| it.write(bytes));
                 if unread > Some(UNREAD_BYTES) {
                     tracing::info!("closing a socket that is {} MiB behind", UNREAD_BYTES >> 20);
+                    METRICS.slow_sockets.inc();
                     gateway.close(socket, Some("the client is not reading fast enough"));
                 }
             }
-            Effect::Close(socket) => _ = self.outlets.borrow_mut().remove(&socket),
+            Effect::Close(socket) => {
+                _ = self.outlets.borrow_mut().remove(&socket).inspect(|_| METRICS.sockets.dec())
+            }
             Effect::ToZone(zone, batch) => {
                 if self.links.get(&zone).is_some_and(|link| link.try_send(batch).is_err()) {
                     self.drop_link(gateway, zone);

@@ -6,6 +6,7 @@ mod history;
 mod lists;
 mod map;
 mod matches;
+mod monitoring;
 mod openapi;
 mod pages;
 mod problem;
@@ -44,15 +45,13 @@ fn sections() -> Vec<(&'static str, Vec<Route>)> {
         ("History", history::routes()),
         ("Recordings", recordings::routes()),
         ("Matches", matches::routes()),
+        ("Monitoring", monitoring::routes()),
         ("Gateway", gateway_routes()),
     ]
 }
 
 fn gateway_routes() -> Vec<Route> {
     vec![
-        get(Open, "/healthz", async || "ok\n", "Check liveness"),
-        get(Open, "/readyz", zones::ready, "Check readiness")
-            .fails(503, "A zone is not running, or is not linked to every other"),
         get(Open, "/openapi.json", openapi::serve, "Get this document").gives(
             200,
             Some("application/json"),

@@ -10,13 +10,14 @@ use actix::Addr;
 use actix_web::{ResponseError, http::StatusCode};
 use everzone_protocol::{
     link::Match,
-    request::{Count, Reply, Request, Status},
+    request::{Count, Outage, Reply, Request, Status},
 };
 use everzone_world::{EntityId, Totals, ZoneId, ZoneMap, static_position};
 use futures_util::future::{join_all, try_join_all};
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex},
+    io,
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 use tokio::{
@@ -28,12 +29,36 @@ pub(crate) const RETRY: Duration = Duration::from_millis(10);
 /// A zone that says nothing for this long is listed as down.
 pub(crate) const STATUS_WAIT: Duration = Duration::from_secs(1);
 
+/// What each zone of the open world last said of itself, for all of a gateway's threads.
+#[derive(Clone)]
+pub(crate) struct Statuses(Arc<Mutex<Vec<Status>>>);
+
+impl Statuses {
+    pub fn new(zones: usize) -> Self {
+        Self(Arc::new(Mutex::new(vec![Status::default(); zones])))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Status>> {
+        self.0.lock().expect("nothing panics with the lock")
+    }
+
+    /// Notes why a call to a zone has failed.
+    pub fn unanswered(&self, zone: ZoneId, why: &io::Error) {
+        let outage = match why.kind() {
+            io::ErrorKind::StorageFull => Outage::Unwritable,
+            _ => Outage::Unreachable,
+        };
+        if let Some(status) = self.lock().get_mut(zone.index()) {
+            status.go_down(outage, &why.to_string());
+        }
+    }
+}
+
 pub(crate) struct Cluster {
     pub gateway: Addr<GatewayActor>,
     pub map: ZoneMap,
     pub seed: u64,
-    /// What each zone last said of itself.
-    pub statuses: Arc<Mutex<Vec<Status>>>,
+    pub statuses: Statuses,
 }
 
 impl Cluster {
@@ -154,13 +179,16 @@ impl Cluster {
 
     /// A zone that does not answer is `down`, with its last known figures.
     pub async fn statuses(&self) -> Vec<Status> {
-        let ask = |zone| self.ask_once(zone, Request::Status, STATUS_WAIT);
+        let ask = |zone| timeout(STATUS_WAIT, self.ask_once(zone, Request::Status, ANSWER_WAIT));
         let replies = join_all(self.map.zones().map(ask)).await;
-        let mut statuses = self.statuses.lock().expect("nothing panics with the lock");
+        let mut statuses = self.statuses.lock();
         for (status, reply) in statuses.iter_mut().zip(replies) {
             match reply {
-                Ok(Reply::Status(fresh)) => *status = *fresh,
-                _ => status.state = "down".into(),
+                Ok(Ok(Reply::Status(fresh))) => *status = *fresh,
+                Err(_) => status.go_down(Outage::Stalled, "it is linked, but does not answer"),
+                // A failed call has given a better reason.
+                Ok(_) if status.outage.is_some() => {}
+                Ok(_) => status.go_down(Outage::Unreachable, "it is not linked"),
             }
         }
         statuses.clone()

@@ -11,6 +11,7 @@ mod fanout;
 mod gateway;
 mod limits;
 mod links;
+mod metrics;
 mod outgoing;
 mod server;
 mod session;

@@ -1,14 +1,15 @@
 //! The HTTP server, with a gateway actor on each of its threads.
 
-use crate::{Gateway, Pages, Settings, actor::GatewayActor, api, cluster::Cluster};
+use crate::{
+    Gateway, Pages, Settings,
+    actor::GatewayActor,
+    api,
+    cluster::{Cluster, Statuses},
+};
 use actix_web::{App, HttpServer, web::Data};
 use everzone_protocol::transport::Route;
 use everzone_world::Plan;
-use std::{
-    io,
-    net::TcpListener,
-    sync::{Arc, Mutex},
-};
+use std::{io, net::TcpListener};
 use tokio_util::sync::CancellationToken;
 
 pub struct Options {
@@ -32,14 +33,20 @@ pub async fn serve(
     let Options { settings, plan, routes, admin_token, threads, pages } = options;
     let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
     let (seed, atlas) = (plan.seed, Data::new(api::Atlas::new(plan)));
-    let statuses = Arc::new(Mutex::new(vec![Default::default(); routes.len()]));
+    let statuses = Statuses::new(routes.len());
     let (stopping, died) = (stop.clone(), CancellationToken::new());
     let alive = died.clone();
     let app = move || {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).expect("the system has randomness");
         let gateway = Gateway::new(settings.clone(), secret);
-        let inlet = GatewayActor::launch(gateway, &routes, stopping.clone(), alive.clone());
+        let inlet = GatewayActor::launch(
+            gateway,
+            &routes,
+            statuses.clone(),
+            stopping.clone(),
+            alive.clone(),
+        );
         let gateway = inlet.actor.clone();
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };

@@ -147,6 +147,8 @@ pub enum Reply {
 pub struct Status {
     /// `running`; `backlogged` while the journal is too far behind to take more; or `down`.
     pub state: String,
+    /// Why it is `down`.
+    pub outage: Option<Outage>,
     pub tick: Tick,
     /// Starts that followed anything but a clean stop.
     pub restarts: u64,
@@ -164,6 +166,12 @@ pub struct Status {
     /// What playing a tick took in the last second: the mean, and the most.
     pub tick_ms: f64,
     pub slowest_tick_ms: f64,
+    /// Since the zone last started: the time spent playing ticks.
+    pub busy_ms: f64,
+    /// Since the zone last started: the ticks that took longer than their period.
+    pub slow_ticks: u64,
+    /// The room left on the journal's disk, if that is known.
+    pub disk_free_bytes: Option<u64>,
     /// How long the last commit took to be durable, or how long the next has waited if that is more.
     pub journal_lag_ms: f64,
     /// The journal's file, with its write-ahead log.
@@ -176,8 +184,26 @@ pub struct Status {
     /// Slices whose own code is failing, and how.
     pub broken_slices: BTreeMap<Name, String>,
     pub recording: Option<RecordingStatus>,
-    /// Neighbours that were refused, and why.
+    /// What is wrong with its links to other zones; or, if it is down, what was last seen of it.
     pub problems: Vec<String>,
+}
+
+impl Status {
+    /// For a gateway, which keeps the zone's last figures.
+    pub fn go_down(&mut self, outage: Outage, why: &str) {
+        (self.state, self.outage, self.problems) = ("down".into(), Some(outage), vec![why.into()]);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outage {
+    /// No link to it can be made.
+    Unreachable,
+    /// It is linked, but does not answer.
+    Stalled,
+    /// Its disk is full, or cannot be written. It resumes by itself once that passes.
+    Unwritable,
 }
 
 /// One zone's part of a cut across the cluster.

@@ -12,6 +12,7 @@ pub use tcp::serve;
 use crate::{
     limits::LINK_BATCHES,
     link::{Caller, FromZone, ToZone},
+    request::Reply,
 };
 use everzone_world::ZoneId;
 use futures_util::{Stream, stream};
@@ -35,6 +36,13 @@ pub struct Incoming {
     /// The zone behind the door, or one of its matches.
     pub callee: ZoneId,
     pub link: Link<FromZone, ToZone>,
+}
+
+impl Incoming {
+    /// For a zone that cannot write. The call fails with this reason, as `StorageFull`.
+    pub fn turn_away(self, why: String) {
+        _ = self.link.tx.try_send(vec![FromZone::Reply { id: 0, reply: Reply::Unavailable(why) }]);
+    }
 }
 
 /// Where a zone's supervisor is handed links. It outlasts the zone's restarts.
@@ -76,7 +84,12 @@ impl Route {
             }
         };
         let first = link.rx.recv().await.ok_or_else(not_running)?;
-        Ok((link, first))
+        match &first[..] {
+            [FromZone::Reply { reply: Reply::Unavailable(why), .. }] => {
+                Err(io::Error::new(io::ErrorKind::StorageFull, why.clone()))
+            }
+            _ => Ok((link, first)),
+        }
     }
 }
 
@@ -84,8 +97,9 @@ fn not_running() -> io::Error {
     io::Error::other("the zone is not running")
 }
 
-/// What [`keep_link`] yields: `Up`, batches, `Down`, and round again.
+/// What [`keep_link`] yields: calls that failed, `Up`, batches, `Down`, and round again.
 pub enum LinkEvent {
+    Unanswered(io::Error),
     /// Dropping the sender drops the link.
     Up(mpsc::Sender<Vec<ToZone>>),
     Batch(Vec<FromZone>),
@@ -94,46 +108,38 @@ pub enum LinkEvent {
 
 /// Keeps a link to a zone for as long as the stream is polled.
 pub fn keep_link(route: Route, caller: Caller, zone: ZoneId) -> impl Stream<Item = LinkEvent> {
+    /// The pause before a call doubles from the first of these to the second.
+    const SHORTEST: Duration = Duration::from_millis(20);
+    const LONGEST: Duration = Duration::from_millis(250);
     enum State {
-        Calling { first: bool },
+        /// After a pause, and with the last cause that was logged.
+        Calling(Duration, String),
         Up(mpsc::Receiver<Vec<FromZone>>, Option<Vec<FromZone>>),
     }
-    stream::unfold((route, State::Calling { first: true }), move |(route, state)| async move {
+    let first = State::Calling(Duration::ZERO, String::new());
+    stream::unfold((route, first), move |(route, state)| async move {
         let (event, state) = match state {
-            State::Calling { first } => {
-                let (link, batch) = call_until_answered(&route, caller, zone, first).await;
-                (LinkEvent::Up(link.tx), State::Up(link.rx, Some(batch)))
+            State::Calling(pause, mut logged) => {
+                tokio::time::sleep(pause).await;
+                match route.call(caller, zone).await {
+                    Ok((link, batch)) => (LinkEvent::Up(link.tx), State::Up(link.rx, Some(batch))),
+                    Err(error) => {
+                        // Zones start and stop in any order, so a brief absence is not worth a line.
+                        if pause == LONGEST && error.to_string() != logged {
+                            logged = error.to_string();
+                            tracing::warn!("cannot reach zone {zone}: {logged}");
+                        }
+                        let pause = (pause * 2).clamp(SHORTEST, LONGEST);
+                        (LinkEvent::Unanswered(error), State::Calling(pause, logged))
+                    }
+                }
             }
             State::Up(rx, Some(batch)) => (LinkEvent::Batch(batch), State::Up(rx, None)),
             State::Up(mut rx, None) => match rx.recv().await {
                 Some(batch) => (LinkEvent::Batch(batch), State::Up(rx, None)),
-                None => (LinkEvent::Down, State::Calling { first: false }),
+                None => (LinkEvent::Down, State::Calling(SHORTEST, String::new())),
             },
         };
         Some((event, (route, state)))
     })
-}
-
-async fn call_until_answered(
-    route: &Route,
-    caller: Caller,
-    zone: ZoneId,
-    first: bool,
-) -> (Link<ToZone, FromZone>, Vec<FromZone>) {
-    const SHORTEST: Duration = Duration::from_millis(20);
-    const LONGEST: Duration = Duration::from_millis(250);
-    let (mut pause, mut logged) = (if first { Duration::ZERO } else { SHORTEST }, String::new());
-    loop {
-        tokio::time::sleep(pause).await;
-        match route.call(caller, zone).await {
-            Ok(answered) => return answered,
-            // Zones start and stop in any order, so a brief absence is not worth a line.
-            Err(error) if pause == LONGEST && error.to_string() != logged => {
-                logged = error.to_string();
-                tracing::warn!("cannot reach zone {zone}: {logged}");
-            }
-            Err(_) => {}
-        }
-        pause = (pause * 2).clamp(SHORTEST, LONGEST);
-    }
 }

@@ -45,9 +45,10 @@ pub(super) fn status(status: &Value) -> String {
         "restarts",
     ];
     let mut out = table(heads, zones.iter().map(|zone| keys.map(|key| text(&zone[key]))));
-    for zone in zones.iter().filter(|zone| zone["state"] != "down") {
+    for zone in zones {
+        let verb = if zone["state"] == "down" { "is down" } else { "says" };
         for problem in list(&zone["problems"]) {
-            out += &format!("Zone {} says: {}\n", zone["id"], text(problem));
+            out += &format!("Zone {} {verb}: {}\n", zone["id"], text(problem));
         }
     }
     out.extend(zones.iter().filter(|zone| zone["state"] != "down").filter_map(recording));

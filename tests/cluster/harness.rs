@@ -166,10 +166,14 @@ impl Cluster {
         self.exit_of(args);
     }
 
-    /// Sends `TERM` or `INT`, and requires exit code 0.
-    pub fn stop(&mut self, args: &str, signal: &str) {
+    pub fn signal(&self, args: &str, signal: &str) {
         let kill = format!("kill -{signal} {}", self.running[args].id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Sends `TERM` or `INT`, and requires exit code 0.
+    pub fn stop(&mut self, args: &str, signal: &str) {
+        self.signal(args, signal);
         assert_eq!(self.exit_of(args).code(), Some(0), "{args} did not stop cleanly");
     }
 

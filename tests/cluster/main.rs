@@ -16,3 +16,4 @@ mod processes;
 mod rewind;
 mod routes;
 mod start_up;
+mod watching;

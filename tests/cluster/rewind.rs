@@ -55,6 +55,7 @@ fn an_operator_views_seeks_and_resumes_and_the_new_timeline_survives_a_kill() {
     assert_eq!((digest(&cluster, zone), score(&cluster, zone)), (fork.clone(), json!({"ada": 1})));
     ada.is_refused(place([32, 9, 32], "wood"), "paused");
     ada.see("the block go", |it| it.sees_block(dropped, "air"));
+    assert_eq!(cluster.post(&format!("{tape}/playback"), json!({"speed": 0})), seen);
     cluster.call(&format!("POST {tape}/cancel"), "").ok();
     assert_eq!(score(&cluster, zone), json!({"ada": 2}));
 

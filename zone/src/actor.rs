@@ -30,6 +30,7 @@ pub(crate) enum Event {
     /// None when the journal's actor has died.
     Journal(Option<Result<Vec<Done>, Error>>),
     MatchFailed(ZoneId),
+    DiskFree(Option<u64>),
     Stop,
 }
 
@@ -226,7 +227,7 @@ impl Handler<Event> for ZoneActor {
             Event::Peer(peer, LinkEvent::Batch(batch)) if self.peers.contains_key(&peer) => {
                 batch.into_iter().for_each(|message| zone.hear_peer(peer, message));
             }
-            Event::Peer(_, LinkEvent::Batch(_)) => {}
+            Event::Peer(_, LinkEvent::Batch(_) | LinkEvent::Unanswered(_)) => {}
             Event::Peer(peer, LinkEvent::Down) => self.drop_peer(peer),
             Event::Journal(Some(Ok(done))) => done.into_iter().for_each(|it| zone.hear_journal(it)),
             Event::Journal(failure) => {
@@ -236,6 +237,7 @@ impl Handler<Event> for ZoneActor {
                 return context.terminate();
             }
             Event::MatchFailed(id) => zone.match_failed(id),
+            Event::DiskFree(bytes) => zone.measures.disk_free_bytes = bytes,
             Event::Stop => zone.stop(unix_time().as_millis() as u64),
         }
         self.carry_on(context);

@@ -65,3 +65,5 @@ pub const UNHEARD: usize = 64;
 /// is reported, since the hook can probably finish on neither side.
 pub const FOLLOWS: u32 = 12;
 pub const FOLLOWS_TICKS: u64 = 200;
+/// The free disk that a zone waits for after a failed write, lest it fail again at once.
+pub const TO_RESUME_BYTES: u64 = 4 << 20;

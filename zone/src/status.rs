@@ -9,6 +9,9 @@ use std::{collections::VecDeque, time::Duration};
 pub(crate) struct Measures {
     /// What each tick of the last second took.
     ticks_ms: VecDeque<f64>,
+    busy: Duration,
+    slow_ticks: u64,
+    pub disk_free_bytes: Option<u64>,
     pub commit: Duration,
     pub journal_bytes: u64,
 }
@@ -20,6 +23,8 @@ fn milliseconds(time: Duration) -> f64 {
 impl Zone {
     pub(crate) fn note_tick_time(&mut self, took: Duration) {
         let hz = self.hz() as usize;
+        self.measures.busy += took;
+        self.measures.slow_ticks += u64::from(took * hz as u32 > Duration::from_secs(1));
         self.measures.ticks_ms.truncate(hz - 1);
         self.measures.ticks_ms.push_front(milliseconds(took));
     }
@@ -27,10 +32,12 @@ impl Zone {
     pub fn status(&self) -> Status {
         let (world, backlogged) = (&self.world, self.gate.is_backlogged(self.hz()));
         let neighbours = world.plan().map.zones().filter(|&zone| zone != self.id());
-        let Measures { ticks_ms, commit, journal_bytes } = &self.measures;
+        let Measures { ticks_ms, busy, slow_ticks, disk_free_bytes, commit, journal_bytes } =
+            &self.measures;
         let waited = Duration::from_millis(self.gate.ticks_behind() * 1000 / self.hz());
         Status {
             state: if backlogged { "backlogged" } else { "running" }.into(),
+            outage: None,
             tick: world.tick(),
             restarts: self.scribe.clock().restarts,
             static_entities: world.static_count(),
@@ -43,6 +50,9 @@ impl Zone {
             bytes_per_tick: world.log().bytes(),
             tick_ms: ticks_ms.iter().sum::<f64>() / ticks_ms.len().max(1) as f64,
             slowest_tick_ms: ticks_ms.iter().copied().fold(0.0, f64::max),
+            busy_ms: milliseconds(*busy),
+            slow_ticks: *slow_ticks,
+            disk_free_bytes: *disk_free_bytes,
             journal_lag_ms: milliseconds(waited.max(*commit)),
             journal_bytes: *journal_bytes,
             journal_backlog: self.gate.backlog() as u64,

@@ -4,6 +4,7 @@
 //! and channels, so nothing from before a restart can land after it.
 
 mod matches;
+mod room;
 mod stalls;
 
 use crate::{
@@ -18,6 +19,7 @@ use matches::Matches;
 pub(crate) use matches::folder as match_folder;
 use std::{
     path::PathBuf,
+    pin::pin,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -108,6 +110,7 @@ impl Supervisor {
             if began.elapsed() >= SETTLED || matches!(exit, Some(Exit::Drill)) {
                 (pause, panics) = (BACK_OFF[0], 0);
             }
+            let mut unwritable = None;
             match exit {
                 Some(Exit::Stopped) => {
                     stalls::forget(&self.data, zone);
@@ -118,16 +121,39 @@ impl Supervisor {
                 Some(Exit::Journal(error))
                     if error.problem.is_transient() && !stop.is_cancelled() =>
                 {
-                    tracing::error!("{error}");
+                    tracing::error!(zone = zone.0, "{error}");
+                    unwritable = Some(error.to_string());
                 }
                 Some(Exit::Journal(error)) => return Err(error.into()),
                 None if panics + 1 == PANICS => return Err(Fatal::Panics(zone)),
                 None => panics += 1,
             }
             tracing::warn!(zone = zone.0, "restarting from the journal in {pause:?}");
-            stop.run_until_cancelled(sleep(pause)).await;
+            match unwritable {
+                Some(why) => {
+                    stop.run_until_cancelled(self.wait_for_room(pause, why, matches)).await
+                }
+                None => stop.run_until_cancelled(sleep(pause)).await,
+            };
             pause = (pause * 2).min(BACK_OFF[1]);
             opened = self.open(None).await;
+        }
+    }
+
+    /// Meanwhile it tells callers why the zone is away.
+    async fn wait_for_room(&mut self, at_least: Duration, why: String, matches: &Matches) {
+        let mut room = pin!(async {
+            sleep(at_least).await;
+            room::wait_for(&self.data).await;
+        });
+        loop {
+            tokio::select! {
+                () = &mut room => return,
+                Some(incoming) = self.door.recv() => match incoming.callee == self.plan.zone {
+                    true => incoming.turn_away(why.clone()),
+                    false => matches.put_through(incoming),
+                },
+            }
         }
     }
 
@@ -174,7 +200,9 @@ impl Supervisor {
         // The watchdog counts its own checks, so a paused process or a sleeping host is no stall.
         let mut watchdog = interval(Duration::from_secs(1));
         watchdog.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut stalled_s, mut stopping) = (0, false);
+        let (mut stalled_s, mut stopping, data) = (0, false, self.data.clone());
+        let mut measuring =
+            pin!(room::keep_telling(&data, |it| actor.do_send(Event::DiskFree(it))));
         let exit = loop {
             tokio::select! {
                 biased;
@@ -190,6 +218,7 @@ impl Supervisor {
                         return Err(suspect.map_or(Fatal::Stalled(id), |it| Fatal::Looping(id, it)));
                     }
                 }
+                _ = &mut measuring => {}
                 Some(running) = lists.recv() => matches.reconcile(self, running).await,
                 Some(incoming) = self.door.recv() => match incoming.callee == id {
                     true => actor.do_send(Event::Called(incoming)),

@@ -10,7 +10,7 @@
 //! It takes `Query<T>`, `Json<T>` or `Optional<T>` and answers `Json<T>`, where each `T` derives
 //! `JsonSchema`. Doc comments on those types and their fields are shown to the API's users.
 
-use super::{Access, Problem, access, openapi::Operation};
+use super::{Access, Problem, access, monitoring::timed, openapi::Operation};
 use crate::{cluster::Cluster, limits::BODY_BYTES};
 use actix_web::{
     Error, FromRequest, Handler, HttpRequest, HttpResponse, Responder, dev,
@@ -48,7 +48,9 @@ macro_rules! methods {
             F: Handler<Args, Output: Responder + Describe + 'static>,
             Args: FromRequest + Describe + 'static,
         {
-            let admit = from_fn(move |request, next| access::admit(access, request, next));
+            let admit = from_fn(move |request, next| {
+                timed(Method::$method, path, access::admit(access, request, next))
+            });
             let (method, service) = (Method::$method, web::to(handler).wrap(admit));
             let route = Route { access, method, path, summary, service, remarks: Vec::new() };
             route.remark(Args::as_argument).remark(<F::Output>::as_answer)

@@ -53,20 +53,6 @@ async fn list(cluster: Data<Cluster>) -> Json<Zones> {
     Json(Zones { zones: cluster.all_statuses().await.into_iter().map(listed).collect() })
 }
 
-/// Ready once every zone ticks and is linked to every other. It is open to all, so it says little.
-pub async fn ready(cluster: Data<Cluster>) -> Result<&'static str, Problem> {
-    let zones: Vec<_> = cluster.map.zones().zip(cluster.statuses().await).collect();
-    if let Some((id, status)) = zones.iter().find(|(_, status)| status.state != "running") {
-        return Err(Problem::unavailable(format!("zone {id} is {}", status.state)));
-    }
-    match zones.iter().find(|(_, status)| !status.problems.is_empty()) {
-        Some((id, _)) => {
-            Err(Problem::unavailable(format!("zone {id} is not linked to all the others")))
-        }
-        None => Ok("ready\n"),
-    }
-}
-
 #[derive(Serialize, JsonSchema)]
 struct Digests {
     tick: Tick,

@@ -92,6 +92,31 @@ fn purging_nine_tenths_needs_little_room_lets_commits_between_and_gives_the_disk
 }
 
 #[test]
+fn lookups_that_never_end_do_not_let_the_wal_grow() {
+    /// SQLite checkpoints at 4,096 pages, and one commit may pass that.
+    const WAL_BYTES: u64 = 18 << 20;
+    let (mut rig, mut random) = (Rig::new(), Rng::with_seed(4));
+    (0..14).for_each(|_| churn(&mut rig, 10_000, TEST, &mut random));
+    let scan = || Scan::survey(Arc::default(), Filter::default(), Tick(u64::MAX), true);
+    let mut lookup = Errand::Scan(scan().into());
+    for number in 0..40 {
+        // One is under way at each commit.
+        lookup = [lookup, Errand::Scan(scan().into())]
+            .into_iter()
+            .find_map(|it| match step(&mut rig, it) {
+                Progress::Unfinished(rest) => Some(rest),
+                _ => None,
+            })
+            .expect("a lookup takes several steps");
+        rig.batch.put_asset(AssetId([number; 32]), vec![number; 1 << 20].into());
+        rig.tick();
+        let wal = rig.folder.journal().with_extension("db-wal").metadata().unwrap().len();
+        assert!(wal < WAL_BYTES, "the WAL has {wal} bytes");
+    }
+    assert!(bytes(&rig) > 2 * WAL_BYTES);
+}
+
+#[test]
 fn a_long_read_takes_many_steps_and_misses_nothing_that_is_sealed_between_them() {
     let (mut rig, mut random) = (Rig::new(), Rng::with_seed(3));
     (0..30).for_each(|_| churn(&mut rig, 10_000, TEST, &mut random));

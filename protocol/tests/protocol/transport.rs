@@ -113,11 +113,18 @@ async fn a_kept_link_is_made_again_after_it_breaks() {
         let mut events = pin!(keep_link(route, Caller::Gateway, ZONE));
         for n in 0..3 {
             let first = vec![FromZone::Admitted(n)];
-            let answer = async {
-                // A zone that is restarting drops the first call.
-                zone.callers.recv().await;
-                zone.answer(first.clone()).await
-            };
+            let full = async { zone.callers.recv().await.unwrap().turn_away("no room".into()) };
+            let (failed, ()) = soon(async { tokio::join!(events.next(), full) }).await;
+            let Some(LinkEvent::Unanswered(why)) = failed else { panic!("the call was taken") };
+            assert_eq!(
+                (why.kind(), &*why.to_string()),
+                (std::io::ErrorKind::StorageFull, "no room")
+            );
+            // A zone that is restarting drops a call.
+            let restarting = async { drop(zone.callers.recv().await) };
+            let (failed, ()) = soon(async { tokio::join!(events.next(), restarting) }).await;
+            assert!(matches!(failed, Some(LinkEvent::Unanswered(_))));
+            let answer = zone.answer(first.clone());
             let (up, incoming) = soon(async { tokio::join!(events.next(), answer) }).await;
             assert!(matches!(up, Some(LinkEvent::Up(_))));
             let batch = soon(events.next()).await;

@@ -36,7 +36,7 @@ function plots(past, tickHz) {
 /** @param {Zone} zone */
 const troubles = ({ state, problems, broken_slices, quarantined }) =>
   state === "down"
-    ? ["It does not answer. These are its last known figures."]
+    ? ["It does not answer. These are its last known figures.", ...problems]
     : [
         ...(state === "backlogged"
           ? ["Its disk is not keeping up, so it has stopped playing."]
