@@ -18,6 +18,23 @@ impl Api {
         Self { url: format!("http://127.0.0.1:{port}"), token: String::new(), agent }
     }
 
+    pub fn with_token(self, token: &str) -> Self {
+        Self { token: token.into(), ..self }
+    }
+
+    /// The body of an answer of any status, from a path outside `/api`.
+    pub fn text(&self, path: &str) -> String {
+        let request = self.agent.get(format!("{}/{path}", self.url));
+        let response = request.header("Authorization", self.bearer()).call();
+        response.unwrap().body_mut().read_to_string().unwrap()
+    }
+
+    /// Not a number, if there is no such series.
+    pub fn metric(&self, series: &str) -> f64 {
+        let value = |line: &str| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok();
+        self.text("metrics").lines().find_map(value).unwrap_or(f64::NAN)
+    }
+
     pub fn wait_until_ready(&self) {
         let ask = || self.agent.get(format!("{}/readyz", self.url)).call();
         wait_until("the cluster is ready", || ask().is_ok_and(|it| it.status().is_success()));

@@ -83,8 +83,13 @@ pub struct Crowd {
 impl Crowd {
     /// Returns once every bot is at the corner with its gifts, and making progress.
     pub fn gather(api: &Api) -> Self {
+        Self::gather_at(&api.url, api)
+    }
+
+    /// The same, for bots that play through another address.
+    pub fn gather_at(url: &str, api: &Api) -> Self {
         println!("EVERZONE_CHAOS_SEED={}", seed());
-        let options = Options::new(&api.url, BOTS, Duration::MAX);
+        let options = Options::new(url, BOTS, Duration::MAX);
         let options = Options { seed: seed(), think: THINK, drain: PATIENCE, ..options };
         let crowd = Self::start(options.clone());
         for index in 0..BOTS {

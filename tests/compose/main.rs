@@ -3,6 +3,8 @@
 mod api;
 mod audit;
 mod crowd;
+mod disk;
+mod hosts;
 mod stack;
 
 use audit::audit;
@@ -122,7 +124,7 @@ fn containers_are_confined_and_become_healthy() {
         assert_eq!(host["CapDrop"], json!(["ALL"]), "{service}");
 
         let published = stack.docker(&["port"], service);
-        let gateway = format!("8080/tcp -> 127.0.0.1:{}", stack.port());
+        let gateway = format!("8080/tcp -> 127.0.0.1:{}", stack.ports()[0]);
         assert_eq!(published, if service == GATEWAY { &gateway } else { "" });
     }
 }
