@@ -3,8 +3,8 @@
 import { get } from "../api.js";
 import { poll } from "../poll.js";
 import { TONES } from "./colours.js";
+import { drawFigures } from "./figures.js";
 import { label, labels } from "./paint.js";
-import { Sprites } from "./sprites.js";
 
 /** @typedef {import("../answers.js").Figure & {from: number[]}} Walker */
 
@@ -18,7 +18,6 @@ const REACH_PX = 9;
 export class Crowd {
   /** @type {Map<string, Walker>} */
   #walkers = new Map();
-  #sprites = new Sprites(1);
   #stillAt = 0;
   #askAt = 0;
   #arrived = 0;
@@ -82,24 +81,21 @@ export class Crowd {
    * @param {string | undefined} chosen The entity that the panel is about.
    */
   draw(pen, camera, now, chosen) {
-    const px = Math.max(this.#walkers.size > 500 ? 6 : 9, Math.min(22, 7 + camera.scale * 0.7));
-    /** @type {[name: string, left: number, top: number][]} */
-    const names = [];
-    const [ratio, side] = [devicePixelRatio, Math.round(px * devicePixelRatio)];
-    if (side !== this.#sprites.side) this.#sprites = new Sprites(side);
-    const corner = (/** @type {number} */ middle) => Math.round(middle * ratio - side / 2);
-    pen.save();
-    pen.resetTransform();
+    const radius = Math.min(11, 4 + camera.scale / 3);
+    /** @type {import("./figures.js").Placed[]} */
+    const placed = [];
     for (const walker of this.#walkers.values()) {
       const [x, z] = this.#where(walker, now);
       const [left, top] = [camera.left(x), camera.top(z)];
-      if (!camera.shows(left, top, px)) continue;
-      pen.drawImage(this.#sprites.of(walker), corner(left), corner(top));
-      if (walker.player && walker.id !== chosen)
-        names.push([walker.player, left, top - px / 2 - 7]);
+      if (camera.shows(left, top, radius)) placed.push([walker, left, top]);
     }
-    pen.restore();
-    if (names.length <= NAMED) labels(pen, names);
+    drawFigures(pen, placed, radius);
+    const named = placed.filter(([{ id, player }]) => player && id !== chosen);
+    if (named.length <= NAMED)
+      labels(
+        pen,
+        named.map(([{ player = "" }, left, top]) => [player, left, top - radius - 7]),
+      );
     const walker = this.#walkers.get(chosen ?? "");
     if (!walker) return;
     const [x, z] = this.#where(walker, now);
@@ -107,11 +103,11 @@ export class Crowd {
       pen,
       walker.player ?? walker.kind,
       camera.left(x),
-      camera.top(z) - px / 2 - 13,
+      camera.top(z) - radius - 13,
       TONES.good,
     );
     pen.beginPath();
-    pen.arc(camera.left(x), camera.top(z), px / 2 + 4, 0, 2 * Math.PI);
+    pen.arc(camera.left(x), camera.top(z), radius + 4, 0, 2 * Math.PI);
     Object.assign(pen, { strokeStyle: TONES.good, lineWidth: 2 }).stroke();
   }
 

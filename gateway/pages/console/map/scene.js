@@ -74,8 +74,12 @@ export class Scene {
     });
   }
 
-  /** @param {import("./paint.js").Pen} pen @param {import("./camera.js").Camera} camera */
-  drawGround(pen, camera) {
+  /**
+   * @param {import("./paint.js").Pen} pen
+   * @param {import("./camera.js").Camera} camera
+   * @param {boolean} isMoving
+   */
+  drawGround(pen, camera, isMoving) {
     const [width, depth] = [camera.width, camera.height].map((px) =>
       Math.min(this.world.size, px / camera.scale),
     );
@@ -83,11 +87,11 @@ export class Scene {
     const squares = this.showsDetail ? camera.squares(TILE_M) : [];
     pen.imageSmoothingEnabled = false;
     this.terrain.draw(pen, camera);
-    // Or what is smaller than a pixel would flicker.
-    pen.imageSmoothingEnabled = camera.scale * devicePixelRatio < 1;
+    // Smoothing keeps what is smaller than a pixel. It is slow, so it waits for the view to rest.
+    pen.imageSmoothingEnabled = !isMoving && camera.scale * devicePixelRatio < 1;
     this.scenery.draw(pen, camera, squares);
     this.blocks.draw(pen, camera, squares);
-    this.hasChanged = false;
+    this.hasChanged = isMoving;
   }
 
   close() {

@@ -71,7 +71,7 @@ export class Screen {
     const { camera, scene } = this;
     const hasMoved = camera.advance(Math.max(0, now - this.#advanced));
     this.#advanced = now;
-    if (hasMoved || scene.hasChanged) scene.drawGround(this.#wipe(this.#ground), camera);
+    if (hasMoved || scene.hasChanged) scene.drawGround(this.#wipe(this.#ground), camera, hasMoved);
     if (!hasMoved && !scene.crowd.isMoving(now) && now < this.#drawn + REST_MS) return;
     this.#drawn = now;
     const pen = this.#wipe(this.#overlay);
