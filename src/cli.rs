@@ -3,7 +3,7 @@
 use crate::{
     App, Pages, app, compose,
     config::Config,
-    console, health, logs, migrate, new,
+    console, data, health, logs, migrate, new,
     operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
     secrets::ADMIN_TOKEN,
@@ -90,6 +90,10 @@ enum Command {
     },
     /// Prints the docker-compose.yml that runs the configured zones, to go beside cluster.toml
     Compose(compose::Options),
+    /// Copies the whole world, as of one moment, while it runs
+    Backup(data::Backup),
+    #[command(flatten)]
+    Data(data::Command),
     #[command(flatten)]
     Operator(Box<operator::Command>),
 }
@@ -126,7 +130,15 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
             Command::New(new) => new.run(),
             Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
             Command::Console => print_link::<G>(server),
-            Command::Operator(command) => operate::<G>(&command, server),
+            Command::Backup(backup) if backup.stopped => {
+                backup.of_stopped(&server.config::<G>()?, &server.data)
+            }
+            Command::Backup(backup) => backup.of_running(&server.remote::<G>(&backup.url)?),
+            Command::Data(command) => {
+                let config = server.config.or_else(|| command.own_config(&server.data));
+                command.run(&Config::load::<G>(config.as_deref())?, &server.data)
+            }
+            Command::Operator(command) => command.run(&server.remote::<G>(&command.target().url)?),
             command => serve::<G>(command, server, pages).await,
         }
     });
@@ -147,6 +159,14 @@ impl Server {
         config.gateway.listen = self.listen.clone().unwrap_or(config.gateway.listen);
         Ok(config)
     }
+
+    fn remote<G: Game>(&self, url: &Option<String>) -> Result<Remote> {
+        let url = match url {
+            Some(url) => url.clone(),
+            None => self.config::<G>()?.gateway.local_address(),
+        };
+        Ok(Remote::new(&url, &ADMIN_TOKEN.existing(&self.data)?))
+    }
 }
 
 fn print_link<G: Game>(server: Server) -> Result<()> {
@@ -155,18 +175,13 @@ fn print_link<G: Game>(server: Server) -> Result<()> {
     Ok(())
 }
 
-fn operate<G: Game>(command: &operator::Command, server: Server) -> Result<()> {
-    let url = match &command.target().url {
-        Some(url) => url.clone(),
-        None => server.config::<G>()?.gateway.local_address(),
-    };
-    command.run(&Remote::new(&url, &ADMIN_TOKEN.existing(&server.data)?))
-}
-
 async fn serve<G: Game>(command: Command, server: Server, pages: Pages) -> Result<()> {
     let mut config = server.config::<G>()?;
     config.pages = pages;
     let (config, data, listen) = (&config, &server.data, &server.listen);
+    if matches!(command, Command::Up | Command::Zone { .. } | Command::Migrate { .. }) {
+        data::prepare(data)?;
+    }
     match command {
         Command::Zone { id } => {
             let (zone, listen) = (config.zone(id)?, listen.as_deref());

@@ -48,11 +48,32 @@ pub struct Zones {
     pub player_slots: Option<u32>,
     pub logout_grace_s: u64,
     pub addresses: Option<Vec<String>>,
+    /// Each zone's first chunk along the curve. By default the zones have equal shares.
+    pub starts: Option<Vec<u32>>,
 }
 
 impl Default for Zones {
     fn default() -> Self {
-        Self { count: 4, slots: 1800, player_slots: None, logout_grace_s: 10, addresses: None }
+        Self {
+            count: 4,
+            slots: 1800,
+            player_slots: None,
+            logout_grace_s: 10,
+            addresses: None,
+            starts: None,
+        }
+    }
+}
+
+impl Zones {
+    fn map(&self, size_m: u32) -> Result<ZoneMap> {
+        let Some(starts) = &self.starts else { return Ok(ZoneMap::even(size_m, self.count)) };
+        let (listed, count) = (starts.len(), self.count);
+        ensure!(
+            listed == count as usize,
+            "zones.starts lists {listed}, but zones.count is {count}"
+        );
+        ZoneMap::starting_at(size_m, starts).map_err(|cause| anyhow!("zones.starts {cause}"))
     }
 }
 
@@ -130,6 +151,8 @@ pub struct Config {
     pub gateway: Gateway,
     pub retention: Retention,
     pub map: ZoneMap,
+    /// As it was read.
+    pub text: String,
     pub pages: Pages,
     rules: Arc<dyn Rules>,
 }
@@ -166,8 +189,17 @@ impl Config {
         within("gateway.threads", gateway.threads, 1..=64)?;
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
         let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
-        let (map, retention) = (ZoneMap::even(world.size, zones.count), history.retention()?);
-        Ok(Self { map, world, zones, gateway, retention, rules, pages: Pages::default() })
+        let (map, retention) = (zones.map(world.size)?, history.retention()?);
+        Ok(Self {
+            text: text.into(),
+            map,
+            world,
+            zones,
+            gateway,
+            retention,
+            rules,
+            pages: Pages::default(),
+        })
     }
 
     pub fn zone(&self, id: u32) -> Result<ZoneId> {
@@ -207,6 +239,11 @@ impl Config {
         }
     }
 
+    /// Of every zone, in order.
+    pub fn plans(&self) -> Vec<Plan> {
+        self.map.zones().map(|zone| self.plan(zone)).collect()
+    }
+
     pub fn zone_settings(&self) -> everzone_zone::Settings {
         everzone_zone::Settings {
             logout_grace_s: self.zones.logout_grace_s,
@@ -229,9 +266,11 @@ impl Config {
             (&self.world, self.rules.title());
         let (zones, generator) =
             (self.zones.count, everzone_world::fingerprint(&self.plan(ZoneId(0))));
+        let is_even = self.map == ZoneMap::even(*size, zones);
+        let starts = if is_even { String::new() } else { format!(" from {:?}", self.map.starts()) };
         format!(
             "{game} version {version}, seed {seed}, size {size}, {static_entities} static entities, \
-             {tick_hz} Hz, {zones} zones, generator {generator}"
+             {tick_hz} Hz, {zones} zones{starts}, generator {generator}"
         )
     }
 }

@@ -18,6 +18,7 @@ pub mod compose;
 #[doc(hidden)]
 pub mod config;
 mod console;
+mod data;
 mod health;
 mod logs;
 mod migrate;
@@ -37,8 +38,8 @@ pub use everzone_gateway::Pages;
 pub use everzone_sim::Player;
 pub use everzone_world::{
     Account, Arena, AssetId, Audience, BlockPos, Body, ChunkPos, Column, Contents, DQuat, DVec2,
-    DVec3, Data, Divergence, Entity, EntityId, Fault, Field, Footing, Game, Hit, Holder, Migration,
-    Name, Options, Outcome, Pose, Position, Random, ReplayCheck, Rotation, Setup, Slice,
+    DVec3, Data, Divergence, Entity, EntityId, Fault, Field, Footing, Game, Handover, Hit, Holder,
+    Migration, Name, Options, Outcome, Pose, Position, Random, ReplayCheck, Rotation, Setup, Slice,
     SnapshotSlice, Spawn, Tick, To, Transform, Unit, ZoneId, limits,
 };
 #[doc(hidden)]

@@ -94,6 +94,7 @@ fn gateway_options(config: &Config, data: &Path, routes: Vec<Route>) -> Result<O
         routes,
         admin_token: ADMIN_TOKEN.get(data)?,
         threads: config.gateway.threads,
+        config: config.text.clone(),
         pages: config.pages,
     })
 }
@@ -129,6 +130,7 @@ fn find_journals(config: &Config, data: &Path) -> Result<Vec<Found>> {
     if let Some(zone) = missing.filter(|_| found.iter().any(Found::has_run)) {
         bail!(Error { zone, path: everzone_journal::path(data, zone), problem: Problem::Missing });
     }
+    everzone_zone::check_together(&found)?;
     Ok(found)
 }
 

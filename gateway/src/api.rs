@@ -2,6 +2,7 @@
 
 mod access;
 mod assets;
+mod backups;
 mod history;
 mod lists;
 mod map;
@@ -18,6 +19,7 @@ mod zones;
 
 pub(crate) use access::Token;
 pub(crate) use assets::Assets;
+pub(crate) use backups::ConfigText;
 pub(crate) use map::Atlas;
 pub use pages::Pages;
 pub(crate) use problem::Problem;
@@ -46,6 +48,7 @@ fn sections() -> Vec<(&'static str, Vec<Route>)> {
         ("Recordings", recordings::routes()),
         ("Matches", matches::routes()),
         ("Monitoring", monitoring::routes()),
+        ("Backups", backups::routes()),
         ("Gateway", gateway_routes()),
     ]
 }

@@ -150,7 +150,7 @@ impl Cluster {
     ) -> Result<(ZoneId, Reply), Problem> {
         let generated =
             || self.map.owner(static_position(self.seed, self.map.size_m(), id).chunk());
-        let first = id.birthplace().unwrap_or_else(generated);
+        let first = self.map.registrar(id).unwrap_or_else(generated);
         if !self.map.has_zone(first.maker()) {
             return Ok((first, Reply::NotFound));
         }

@@ -20,6 +20,8 @@ pub struct Options {
     pub routes: Vec<Route>,
     pub admin_token: String,
     pub threads: usize,
+    /// The text of `cluster.toml`, for backups.
+    pub config: String,
     /// The game's.
     pub pages: Pages,
 }
@@ -30,7 +32,8 @@ pub async fn serve(
     options: Options,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let Options { settings, plan, routes, admin_token, threads, pages } = options;
+    let Options { settings, plan, routes, admin_token, threads, pages, config } = options;
+    let config = Data::new(api::ConfigText(config));
     let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
     let (seed, atlas) = (plan.seed, Data::new(api::Atlas::new(plan)));
     let statuses = Statuses::new(routes.len());
@@ -51,7 +54,7 @@ pub async fn serve(
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
         let app = App::new().app_data(Data::new(cluster)).app_data(Data::new(inlet));
-        let app = app.app_data(Data::new(pages)).app_data(atlas.clone());
+        let app = app.app_data(Data::new(pages)).app_data(atlas.clone()).app_data(config.clone());
         app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
     };
     let server = HttpServer::new(app)

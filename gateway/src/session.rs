@@ -268,7 +268,7 @@ impl Gateway {
     fn follow(&mut self, seat: Seat, to: Option<Whereabouts>) {
         let Phase::Playing { player, session, at } = self.sessions[seat].phase else { return };
         // While the home zone is down, the last place heard of is the best guess.
-        let home = player.birthplace().filter(|&home| self.is_up(home));
+        let home = self.settings.map.registrar(player).filter(|&home| self.is_up(home));
         let at = to.or(home.map(|zone| Whereabouts { zone, crossings: 0 })).unwrap_or(at);
         self.sessions[seat].phase = Phase::Playing { player, session, at };
         self.attach(seat);

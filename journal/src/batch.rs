@@ -43,6 +43,7 @@ pub struct Batch {
     pub(crate) rows: Vec<Row>,
     pub(crate) edits: Vec<Edit>,
     pub(crate) assets: Vec<(AssetId, Bytes)>,
+    pub(crate) returned: Vec<Contents>,
 }
 
 impl Batch {
@@ -56,6 +57,12 @@ impl Batch {
 
     pub fn put_asset(&mut self, id: AssetId, bytes: Bytes) {
         self.assets.push((id, bytes));
+    }
+
+    /// An entity arrives for a second time, because a rewind has taken back the first. So what it
+    /// holds comes from no other zone.
+    pub fn note_return(&mut self, contents: &Contents) {
+        self.returned.push(contents.clone());
     }
 
     pub(crate) fn put<V: Serialize>(
@@ -75,6 +82,12 @@ impl Batch {
             && self.rows.is_empty()
             && self.edits.is_empty()
             && self.assets.is_empty()
+    }
+
+    /// Whether it changes more than motion, time and the mail's own records.
+    pub fn has_news(&self) -> bool {
+        let is_news = |row: &Row| ![Table::Outbox, Table::MailCursors].contains(&row.table);
+        !self.edits.is_empty() || !self.assets.is_empty() || self.rows.iter().any(is_news)
     }
 
     /// Roughly the memory that it holds.

@@ -4,7 +4,7 @@
 //! in the first of three places that has one: the pending writes, whose durable copy is
 //! history's tail; the patches of its region of 4 × 4 chunks; and its chunk's own row.
 
-use crate::{blob::Place, error::Result};
+use crate::{blob::Place, counts::Counts, error::Result};
 use everzone_world::{BlockPos, Census, ChunkPos, Contents, Name, StoredChunk};
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -88,12 +88,17 @@ impl Writes {
 
 #[derive(Default)]
 pub(crate) struct Chunks {
+    pub counts: Counts,
     pending: FxHashMap<u64, Writes>,
     /// From the first census on: each chunk's, and the chunks written since the last.
     counted: Option<(BTreeMap<ChunkPos, Census>, FxHashSet<u64>)>,
 }
 
 impl Chunks {
+    pub fn new(counts: Counts) -> Self {
+        Self { counts, ..Self::default() }
+    }
+
     fn touch(&mut self, block: u64) {
         if let Some((_, stale)) = &mut self.counted {
             stale.insert(block >> 16);
@@ -117,13 +122,8 @@ impl Chunks {
     ) -> Result<()> {
         let id = block_id(at);
         self.touch(id);
-        match contents.map(|contents| Place::row("block_entities", id).pack(contents)) {
-            Some(blob) => {
-                db.prepare_cached("REPLACE INTO block_entities VALUES (?, ?)")?.execute((id, blob))
-            }
-            None => db.prepare_cached("DELETE FROM block_entities WHERE id = ?")?.execute([id]),
-        }?;
-        Ok(())
+        let blob = contents.map(|contents| Place::row("block_entities", id).pack(contents));
+        self.counts.write(db, ["block_entities", "id"], [(id, blob)])
     }
 
     /// Stores the pending writes, in the transaction that empties history's tail.
@@ -140,8 +140,9 @@ impl Chunks {
             let len = writes.blocks.len() as u64;
             if patches * 32 < PATCHES * share && (patched + len) * 32 < PATCHED_WRITES * share {
                 insert.execute((region, len, writes.pack(Place::row("region_patches", region))))?;
+                self.counts.note("region_patches", 1, 0);
             } else {
-                fold(db, region, &writes)?;
+                fold(db, &mut self.counts, region, &writes)?;
             }
         }
         Ok(())
@@ -207,6 +208,29 @@ impl Chunks {
         Ok(census)
     }
 
+    /// Every chunk in which something may have been built, in the order of their rows.
+    pub fn stored(&self, db: &Connection) -> Result<Vec<ChunkPos>> {
+        Ok(BTreeSet::from_iter(self.stored_ids(db)?).into_iter().map(chunk_at).collect())
+    }
+
+    /// Stores a chunk of which the journal has nothing yet.
+    pub fn put(&mut self, db: &Connection, at: ChunkPos, chunk: &StoredChunk) -> Result<()> {
+        let (id, mut writes) = (chunk_id(at), Writes::default());
+        for &(index, block) in &chunk.built {
+            let kind = writes.kind(block);
+            writes.blocks.push(((id as u32 & 15) << 16 | u32::from(index), kind));
+        }
+        self.counts.write(
+            db,
+            ["chunks", "id"],
+            [(id, Some(writes.pack(Place::row("chunks", id))))],
+        )?;
+        chunk
+            .block_entities
+            .iter()
+            .try_for_each(|(&at, it)| self.set_block_entity(db, at, Some(it)))
+    }
+
     fn stored_ids(&self, db: &Connection) -> Result<FxHashSet<u64>> {
         let column = |sql: &str| -> Result<Vec<u64>> {
             db.prepare(sql)?.query_and_then([], |row| Ok(row.get(0)?))?.collect()
@@ -240,7 +264,7 @@ fn read_patches(db: &Connection, region: u64) -> Result<Writes> {
 }
 
 /// Moves a region's patches, and its `newest` writes, into its chunks' rows.
-fn fold(db: &Connection, region: u64, newest: &Writes) -> Result<()> {
+fn fold(db: &Connection, counts: &mut Counts, region: u64, newest: &Writes) -> Result<()> {
     let mut patches = read_patches(db, region)?;
     patches.extend(newest, None);
     patches.settle();
@@ -251,8 +275,9 @@ fn fold(db: &Connection, region: u64, newest: &Writes) -> Result<()> {
         chunk.settle();
         chunk.blocks.retain(|&(_, kind)| kind > 0);
         let blob = chunk.pack(Place::row("chunks", id));
-        db.prepare_cached("REPLACE INTO chunks VALUES (?, ?)")?.execute((id, blob))?;
+        counts.write(db, ["chunks", "id"], [(id, Some(blob))])?;
     }
-    db.prepare_cached("DELETE FROM region_patches WHERE region = ?")?.execute([region])?;
+    let mut delete = db.prepare_cached("DELETE FROM region_patches WHERE region = ?")?;
+    counts.note("region_patches", 0, delete.execute([region])?);
     Ok(())
 }

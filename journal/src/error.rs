@@ -21,6 +21,11 @@ pub enum Problem {
          or start a new world in an empty folder with --data"
     )]
     Missing,
+    #[error(
+        "is an older copy, or not the journal that zone {0} knows, and would lose or double things. \
+         Put the newer one back, or restore every zone from one backup"
+    )]
+    Stale(ZoneId),
     #[error("is damaged: {0}. Restore the data folder from a backup")]
     Damaged(String),
     #[error(

@@ -8,6 +8,7 @@
 
 mod judge;
 mod lookup;
+mod reading;
 mod record;
 mod resolve;
 mod retention;
@@ -17,8 +18,10 @@ mod survey;
 mod sweep;
 mod trace;
 mod upgrade;
+mod volume;
 
 pub use lookup::Hit;
+pub(crate) use reading::Reading;
 pub use retention::Retention;
 pub use scan::{Finding, Scan};
 pub use sweep::ChunkPlan;
@@ -27,7 +30,7 @@ use crate::{
     blob::{self, Place},
     error::Result,
 };
-use everzone_world::{Author, BlockPos, Name, Tick, ZoneMap, filter::Edit};
+use everzone_world::{Author, BlockPos, Name, Tick, ZoneMap, filter::Edit, mend::JobId};
 use record::{Base, Dictionary, Packer, Record};
 use rusqlite::Connection;
 use segment::{Draft, Headers};
@@ -47,9 +50,9 @@ pub struct Shelf {
     /// The id that the tail takes when it is sealed.
     tail_id: u64,
     /// Stored in segments.
-    bytes: u64,
+    pub(crate) bytes: u64,
     /// The time of the newest edit that retention or a purge has removed.
-    horizon_ms: Option<u64>,
+    pub(crate) horizon_ms: Option<u64>,
 }
 
 /// What the tail has gained since some point: records, and the words that they brought.
@@ -125,13 +128,14 @@ impl History {
         Ok(Self { map, tick_ms: (1000 / tick_hz).into(), shelf, tail, headers, newest, scratch })
     }
 
-    pub fn append(&mut self, edit: &Edit) {
+    /// Only a reshard says what has undone an edit, and it must seal the tail afterwards.
+    pub fn append(&mut self, edit: &Edit, undone_by: Option<JobId>) {
         let Tail { packer, draft, .. } = &mut self.tail;
         if draft.is_empty() {
             let (tick, time_ms) = (edit.address.tick, edit.time_ms);
             packer.dictionary.base = Base { tick, time_ms, tick_ms: self.tick_ms };
         }
-        let record: Record = packer.pack(edit, &mut self.scratch);
+        let record: Record = packer.pack(edit, undone_by, &mut self.scratch);
         blob::append(&mut draft.records, &record);
         draft.mark(&record, &packer.dictionary.base, &self.map);
         self.newest = edit.address.tick;
@@ -170,6 +174,9 @@ impl History {
     /// Turns the tail into a segment. Its block writes go to `chunks`, since it was their only
     /// durable copy.
     pub fn seal(&mut self, db: &Connection, chunks: &mut crate::chunks::Chunks) -> Result<()> {
+        if self.tail.draft.is_empty() {
+            return Ok(());
+        }
         let Tail { packer, draft, .. } = std::mem::take(&mut self.tail);
         self.shelf.bytes += draft.store(db, self.shelf.tail_id, packer.dictionary)?;
         (self.shelf.tail_id, self.shelf.tail_rows) = (self.shelf.tail_id + 1, 0);

@@ -1,13 +1,11 @@
 //! What a journal was made for. It stores differences from a generated world, so under any
 //! other seed, map or generator it would open as nonsense.
 
-use crate::{
-    blob,
-    error::{Problem, Result},
-};
-use everzone_world::{Plan, fingerprint};
+use crate::error::{Problem, Result};
+use everzone_world::{Plan, ZoneMap, fingerprint};
 use rusqlite::{Connection, OptionalExtension};
 
+const STARTS: &str = "zones.starts";
 const VERSION: &str = "game version";
 
 /// Plain causes come first: another seed also changes the generator's fingerprint.
@@ -19,7 +17,7 @@ fn describe(plan: &Plan) -> [(&'static str, String); 8] {
         ("world.static_entities", plan.static_entities.to_string()),
         ("zones.count", plan.map.count().to_string()),
         ("zone id", plan.zone.to_string()),
-        ("zone map", blake3::hash(&blob::encode(&plan.map)).to_hex()[..16].into()),
+        (STARTS, format!("{:?}", plan.map.starts())),
         ("terrain and scenery (see [game]) of fingerprint", fingerprint(plan)),
     ]
 }
@@ -45,6 +43,16 @@ fn stored(db: &Connection, what: &str) -> Result<String> {
 pub(crate) fn version(db: &Connection) -> Result<u32> {
     let unreadable = |_| Problem::Damaged(format!("its {VERSION} cannot be read"));
     stored(db, VERSION)?.parse().map_err(unreadable)
+}
+
+/// How its world was divided.
+pub(crate) fn map(db: &Connection) -> Result<ZoneMap> {
+    let (size, starts) = (stored(db, "world.size")?, stored(db, STARTS)?);
+    let read = || {
+        let starts = starts.trim_matches(['[', ']']).split(", ").map(|start| start.parse().ok());
+        ZoneMap::starting_at(size.parse().ok()?, &starts.collect::<Option<Vec<_>>>()?).ok()
+    };
+    read().ok_or_else(|| Problem::Damaged(format!("its {STARTS} cannot be read")))
 }
 
 /// All but the game's version, which a migration can change.

@@ -1,27 +1,43 @@
 //! An open journal: commits batches in groups, and answers reads in order with them.
 
+mod stock;
+mod successors;
 mod upgrading;
 
+pub use stock::Stock;
+pub(crate) use stock::verify;
+pub use successors::{Successors, Timeline};
+
 use crate::{
-    Batch, Clock, Edit, Errand, Error, Findings, Rows, Table,
+    Batch, Clock, Copied, Copying, Edit, Errand, Error, Findings, Rows, Table, Tracked,
     blob::Place,
     chunks::{Built, Chunks},
+    copies::Copies,
+    counts::Counts,
     entities,
     error::{Problem, Result},
     history::History,
-    identity, rows, schema,
+    identity,
+    minted::{self, Minted},
+    rows, schema,
 };
 use bytes::Bytes;
 use everzone_world::{
     Address, AssetId, Census, ChunkPos, Entry, Filter, Plan, Stored, StoredChunk, Timer, ZoneId,
 };
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, backup::Backup};
 use std::{collections::BTreeSet, fs::File, path::PathBuf, time::Duration};
 
 pub enum Job {
     Commit(Box<Batch>),
     /// Sees every batch submitted before it.
     Read(Read),
+    /// About the copy for the backup with this id.
+    Copy {
+        ticket: u64,
+        id: u64,
+        copying: Copying,
+    },
 }
 
 /// All but a chunk's carry a ticket, which comes back with the answer.
@@ -69,6 +85,7 @@ pub enum Done {
     /// With their sizes.
     Assets(u64, Vec<(AssetId, u64)>),
     History(Findings),
+    Copy(u64, Copied),
 }
 
 /// What a zone starts from.
@@ -84,11 +101,29 @@ pub struct Recovered {
 pub(crate) struct Caches {
     history: History,
     chunks: Chunks,
-    /// As the file has it.
+    /// Of the keyed tables and the assets.
+    counts: Counts,
+    minted: Minted,
     clock: Clock,
+    /// The clock's row, as the file has it.
+    written: Vec<u8>,
+}
+
+impl Caches {
+    /// Writes the clock, with what it vouches for, unless that is as it was.
+    fn write_clock(&mut self, db: &Connection) -> Result<()> {
+        self.clock.history = self.history.shelf;
+        let row = CLOCK.pack(&(&self.clock, &self.counts, &self.chunks.counts));
+        if row != self.written {
+            db.prepare_cached("UPDATE clock SET body = ?")?.execute([&row])?;
+            self.written = row;
+        }
+        Ok(())
+    }
 }
 
 pub struct Journal {
+    copies: Copies,
     db: Connection,
     caches: Caches,
     batches: u64,
@@ -105,10 +140,8 @@ pub(crate) fn create(db: &Connection, plan: &Plan) -> Result<()> {
     schema::create(db)?;
     identity::record(db, plan)?;
     let journal = getrandom::u64().map_err(|error| Problem::Storage(error.to_string()))?;
-    db.execute(
-        "INSERT INTO clock VALUES (0, ?)",
-        [CLOCK.pack(&Clock { journal, ..Clock::default() })],
-    )?;
+    let row = (Clock { journal, ..Clock::default() }, Counts::default(), Counts::default());
+    db.execute("INSERT INTO clock VALUES (0, ?)", [CLOCK.pack(&row)])?;
     Ok(db.execute_batch("COMMIT")?)
 }
 
@@ -116,9 +149,11 @@ pub(crate) fn create(db: &Connection, plan: &Plan) -> Result<()> {
 pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered)> {
     schema::check(db)?;
     identity::check(db, plan)?;
-    let clock: Clock =
-        CLOCK.unpack(db.query_row("SELECT body FROM clock", [], |row| row.get(0))?)?;
+    let written: Vec<u8> = db.query_row("SELECT body FROM clock", [], |row| row.get(0))?;
+    let (clock, counts, of_chunks): (Clock, Counts, Counts) = CLOCK.unpack(written.clone())?;
+    counts.check(db)?;
     let mut rows = Rows::read(db)?;
+    let minted = Tracked::recover(&mut rows, Table::Minted)?;
     let stored = Stored {
         tick: clock.tick_limit,
         serial: clock.serial_limit,
@@ -129,23 +164,18 @@ pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered
         timers: rows.take::<u64, Timer>(Table::Timers)?.into_values().collect(),
         slices: rows.take(Table::Slices)?,
     };
-    let mut chunks = Chunks::default();
+    let mut chunks = Chunks::new(of_chunks);
     let set_block = |at, block| chunks.set_block(at, block);
     let history = History::recover(db, plan.map.clone(), plan.tick_hz, clock.history, set_block)?;
-    Ok((Caches { history, chunks, clock }, Recovered { clock, stored, rows }))
+    Ok((
+        Caches { history, chunks, counts, minted, clock, written },
+        Recovered { clock, stored, rows },
+    ))
 }
 
-/// Reads everything that recovery leaves for later, to find damage in it now.
-pub(crate) fn verify(db: &Connection, caches: &mut Caches) -> Result<()> {
-    let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-    if verdict != "ok" {
-        return Err(Problem::Damaged(verdict.replace('\n', " ")));
-    }
-    caches.chunks.census(db, &BTreeSet::new())?;
-    caches.history.lookup(db, &Filter::default(), None, usize::MAX)?;
-    for hash in db.prepare("SELECT hash FROM assets")?.query_map([], |row| row.get(0))? {
-        read_asset(db, AssetId(hash?))?;
-    }
+fn write_asset(db: &Connection, counts: &mut Counts, id: AssetId, bytes: &[u8]) -> Result<()> {
+    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO assets VALUES (?, ?)")?;
+    counts.note("assets", insert.execute((id.0, bytes))?, 0);
     Ok(())
 }
 
@@ -167,8 +197,8 @@ impl Journal {
         path: PathBuf,
         lock: Option<File>,
     ) -> Self {
-        db.set_prepared_statement_cache_capacity(64);
-        Self { db, caches, batches: 0, zone, path, _lock: lock }
+        db.set_prepared_statement_cache_capacity(160);
+        Self { copies: Copies::default(), db, caches, batches: 0, zone, path, _lock: lock }
     }
 
     /// A journal with no file, for tests and simulations.
@@ -177,6 +207,17 @@ impl Journal {
         create(&db, plan).expect("memory can be written");
         let (caches, recovered) = recover(&db, plan).expect("a new journal recovers");
         (Self::new(db, caches, plan.zone, "in memory".into(), None), recovered)
+    }
+
+    /// The same, with all that this one holds.
+    pub fn into_memory(self) -> std::result::Result<Self, Error> {
+        let copy = || -> Result<Connection> {
+            let mut db = Connection::open_in_memory()?;
+            Backup::new(&self.db, &mut db)?.step(-1)?;
+            Ok(db)
+        };
+        let db = copy().map_err(|problem| self.error(problem))?;
+        Ok(Self::new(db, self.caches, self.zone, "in memory".into(), None))
     }
 
     /// Forgets all but what was committed, and reads that back as a restart would.
@@ -199,7 +240,18 @@ impl Journal {
     /// Does the jobs in order, with one transaction for all their batches, and reports each
     /// result once that is durable. After an error the journal must be dropped and opened again.
     pub fn run(&mut self, jobs: Vec<Job>) -> std::result::Result<Vec<Done>, Error> {
-        self.transact(jobs).map_err(|problem| self.error(problem))
+        self.copies.drop_idle();
+        let (mut jobs, mut done) = (jobs.into_iter().peekable(), Vec::new());
+        while jobs.peek().is_some() {
+            let is_copy = |job: &Job| matches!(job, Job::Copy { .. });
+            if let Some(Job::Copy { ticket, id, copying }) = jobs.next_if(is_copy) {
+                done.push(Done::Copy(ticket, self.copies.serve(&self.path, id, copying)));
+            } else {
+                let group = std::iter::from_fn(|| jobs.next_if(|job| !is_copy(job)));
+                done.extend(self.transact(group).map_err(|problem| self.error(problem))?);
+            }
+        }
+        Ok(done)
     }
 
     /// Up to `limit` matching edits, newest first, from before an address or from the end.
@@ -213,7 +265,7 @@ impl Journal {
         found.map_err(|problem| self.error(problem))
     }
 
-    fn transact(&mut self, jobs: Vec<Job>) -> Result<Vec<Done>> {
+    fn transact(&mut self, jobs: impl Iterator<Item = Job>) -> Result<Vec<Done>> {
         let (mut done, mut clock) = (Vec::new(), None);
         self.db.prepare_cached("BEGIN")?.execute([])?;
         for job in jobs {
@@ -223,38 +275,38 @@ impl Journal {
                     self.write(*batch)?;
                 }
                 Job::Read(read) => done.push(self.read(read)?),
+                Job::Copy { .. } => unreachable!("a copy is served between transactions"),
             }
         }
         done.extend(clock.map(|_| Done::Durable(self.batches)));
-        let Caches { history, clock: stored, .. } = &mut self.caches;
-        history.write_tail(&self.db)?;
-        let clock = Clock { history: history.shelf, ..clock.unwrap_or(*stored) };
-        if std::mem::replace(stored, clock) != clock {
-            self.db.prepare_cached("UPDATE clock SET body = ?")?.execute([CLOCK.pack(&clock)])?;
-        }
+        self.caches.history.write_tail(&self.db)?;
+        self.caches.clock = clock.unwrap_or(self.caches.clock);
+        self.caches.write_clock(&self.db)?;
         self.db.prepare_cached("COMMIT")?.execute([])?;
         Ok(done)
     }
 
     fn write(&mut self, mut batch: Batch) -> Result<()> {
-        let (db, Caches { history, chunks, .. }) = (&self.db, &mut self.caches);
+        let (db, Caches { history, chunks, counts, minted, .. }) = (&self.db, &mut self.caches);
         self.batches += 1;
         assert_eq!(batch.number, self.batches, "batches come from one start, in order");
         entities::write(db, &mut batch)?;
-        rows::write(db, batch.rows)?;
         for (at, contents) in &batch.block_entities {
             chunks.set_block_entity(db, *at, contents.as_ref())?;
         }
         for (id, bytes) in &batch.assets {
-            db.prepare_cached("INSERT OR IGNORE INTO assets VALUES (?, ?)")?
-                .execute((id.0, &bytes[..]))?;
+            write_asset(db, counts, *id, bytes)?;
         }
         for edit in &batch.edits {
-            history.append(edit);
+            history.append(edit, None);
+            minted::note(minted, edit);
             if let Entry::Block { at, after, natural: [_, natural], .. } = edit.entry {
                 chunks.set_block(at, (!natural).then_some(after));
             }
         }
+        batch.returned.iter().for_each(|contents| minted::add(minted, contents, 1));
+        minted.write_to(&mut batch);
+        rows::write(db, counts, batch.rows)?;
         if history.is_full() {
             history.seal(db, chunks)?;
         }

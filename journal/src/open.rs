@@ -7,8 +7,9 @@ use crate::{
     error::{Problem, Result},
     identity,
     journal::{self, Caches},
+    schema,
 };
-use everzone_world::{Plan, ZoneId};
+use everzone_world::{Plan, ZoneId, ZoneMap};
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use std::{
     fs::{self, File, TryLockError},
@@ -34,8 +35,15 @@ const SETTINGS: &str = "
 /// What a lock file holds once its journal has been opened.
 const OPENED: &[u8] = b"The process that owns the journal beside this file holds a lock on it.\n";
 
+const PREFIX: &str = "fabric_journal_";
+
 pub fn path(data: &Path, zone: ZoneId) -> PathBuf {
-    data.join(format!("fabric_journal_{zone}.db"))
+    data.join(format!("{PREFIX}{zone}.db"))
+}
+
+/// The zone whose journal has a file of this name, be that its WAL or its lock.
+pub fn owner_of_file(name: &str) -> Option<ZoneId> {
+    name.strip_prefix(PREFIX)?.split_once(".db")?.0.parse().ok().map(ZoneId)
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
@@ -50,6 +58,53 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
     Ok(db)
 }
 
+fn open_for_reading(path: &Path) -> Result<Connection> {
+    if fs::metadata(path)?.len() == 0 {
+        // SQLite would take it for a new database, and delete its WAL.
+        return Err(Problem::Damaged("it is empty".into()));
+    }
+    // Without file locks and in exclusive mode, SQLite indexes the WAL in memory. Without a
+    // checkpoint on closing, it leaves the WAL as it found it.
+    let (vfs, wal) = (if cfg!(windows) { "win32-none" } else { "unix-none" }, beside(path, "-wal"));
+    let db = Connection::open_with_flags_and_vfs(path, OpenFlags::SQLITE_OPEN_READ_WRITE, vfs)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wal.exists())?;
+    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")?;
+    wal::check(&db, &wal)?;
+    Ok(db)
+}
+
+/// The lock is on a file of its own: closing any handle on the database drops SQLite's.
+fn take_lock(path: &Path) -> Result<File> {
+    let lock = File::options().create(true).append(true).open(beside(path, ".lock"))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => Err(Problem::Locked),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+/// Without a lock file, as in a copied folder, a journal has no owner to keep out yet.
+fn lock_if_used(path: &Path) -> Result<Option<File>> {
+    beside(path, ".lock").exists().then(|| take_lock(path)).transpose()
+}
+
+/// Keeps any process from a journal, whatever state that is in, until the result is dropped.
+pub fn lock(data: &Path, zone: ZoneId) -> std::result::Result<Option<File>, Error> {
+    let path = path(data, zone);
+    lock_if_used(&path).map_err(|problem| Error { zone, path, problem })
+}
+
+/// How the world in a folder is divided, as its first zone has it.
+pub fn stored_map(data: &Path) -> std::result::Result<ZoneMap, Error> {
+    let (zone, path) = (ZoneId(0), path(data, ZoneId(0)));
+    let read = || {
+        let _lock = lock_if_used(&path)?;
+        let db = if path.exists() { open_for_reading(&path) } else { Err(Problem::Missing) }?;
+        schema::check(&db).and_then(|()| identity::map(&db))
+    };
+    read().map_err(|problem| Error { zone, path, problem })
+}
+
 /// A journal that has been checked and read, or that does not exist yet.
 pub struct Found {
     plan: Plan,
@@ -58,6 +113,7 @@ pub struct Found {
     read: Option<(Caches, Recovered)>,
     /// Of the game that wrote it.
     version: u32,
+    is_read_only: bool,
 }
 
 impl Found {
@@ -67,6 +123,9 @@ impl Found {
             (stored, given) if stored < given => {
                 Err(found.error()(Problem::Outdated { stored, given }))
             }
+            _ if found.is_read_only => {
+                Err(found.error()(Problem::Storage("it is read-only".into())))
+            }
             _ => Ok(found),
         }
     }
@@ -74,7 +133,8 @@ impl Found {
     /// Also takes one that an older version of the game wrote, which only a migration may open.
     pub fn at_any_version(data: &Path, plan: &Plan) -> std::result::Result<Self, Error> {
         let (path, version) = (path(data, plan.zone), plan.rules.title().1);
-        let mut found = Self { plan: plan.clone(), path, lock: None, read: None, version };
+        let mut found =
+            Self { plan: plan.clone(), path, lock: None, read: None, version, is_read_only: false };
         found.find().map_err(found.error())?;
         Ok(found)
     }
@@ -85,10 +145,7 @@ impl Found {
     }
 
     fn find(&mut self) -> Result<()> {
-        // Without a lock file, as in a copied folder, it has no owner to keep out yet.
-        if beside(&self.path, ".lock").exists() {
-            self.lock = Some(self.lock()?);
-        }
+        self.lock = lock_if_used(&self.path)?;
         if self.path.exists() {
             self.read = Some(self.read()?);
         } else if self.has_left_traces() {
@@ -110,6 +167,26 @@ impl Found {
 
     pub fn exists(&self) -> bool {
         self.read.is_some()
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn recovered(&self) -> Option<&Recovered> {
+        self.read.as_ref().map(|(_, recovered)| recovered)
+    }
+
+    /// Refuses one that does not exist.
+    pub fn existing(self) -> std::result::Result<Self, Error> {
+        if self.exists() { Ok(self) } else { Err(self.error()(Problem::Missing)) }
+    }
+
+    /// Opens it only for reading, which changes no file.
+    pub fn inspect(mut self) -> std::result::Result<(Journal, Recovered), Error> {
+        let (caches, recovered) = self.read.take().ok_or(Problem::Missing).map_err(self.error())?;
+        let db = open_for_reading(&self.path).map_err(self.error())?;
+        Ok((Journal::new(db, caches, self.plan.zone, self.path, self.lock), recovered))
     }
 
     /// Makes it and its lock file, unless they exist.
@@ -136,44 +213,20 @@ impl Found {
         open_for_writing(&self.path)
     }
 
-    fn error(&self) -> impl Fn(Problem) -> Error {
+    pub fn error(&self) -> impl Fn(Problem) -> Error {
         |problem| Error { zone: self.plan.zone, path: self.path.clone(), problem }
     }
 
-    /// The lock is on a file of its own: closing any handle on the database drops SQLite's.
-    fn lock(&self) -> Result<File> {
-        let lock = File::options().create(true).append(true).open(beside(&self.path, ".lock"))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(lock),
-            Err(TryLockError::WouldBlock) => Err(Problem::Locked),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
-    }
-
     fn read(&mut self) -> Result<(Caches, Recovered)> {
-        let (bytes, wal) = (fs::metadata(&self.path)?.len(), beside(&self.path, "-wal"));
-        if bytes == 0 {
-            // SQLite would take it for a new database, and delete its WAL.
-            return Err(Problem::Damaged("it is empty".into()));
-        }
-        // Without file locks and in exclusive mode, SQLite indexes the WAL in memory. Without a
-        // checkpoint on closing, it leaves the WAL as it found it.
-        let vfs = if cfg!(windows) { "win32-none" } else { "unix-none" };
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
-        let db = Connection::open_with_flags_and_vfs(&self.path, flags, vfs)?;
-        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wal.exists())?;
-        if db.is_readonly(rusqlite::MAIN_DB)? {
-            return Err(Problem::Storage("it is read-only".into()));
-        }
-        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")?;
-        wal::check(&db, &wal)?;
+        let db = open_for_reading(&self.path)?;
+        self.is_read_only = db.is_readonly(rusqlite::MAIN_DB)?;
         let (mut caches, recovered) = journal::recover(&db, &self.plan)?;
         let (stored, given) = (identity::version(&db)?, self.plan.rules.title().1);
         if stored > given {
             return Err(Problem::Ahead { stored, given });
         }
         self.version = stored;
-        if bytes <= VERIFIED_BYTES {
+        if fs::metadata(&self.path)?.len() <= VERIFIED_BYTES {
             journal::verify(&db, &mut caches)?;
         }
         Ok((caches, recovered))
@@ -184,7 +237,7 @@ impl Found {
         let folder = self.path.parent().expect("a journal is in a folder");
         fs::create_dir_all(folder)?;
         if self.lock.is_none() {
-            self.lock = Some(self.lock()?);
+            self.lock = Some(take_lock(&self.path)?);
         }
         if !self.path.exists() {
             let draft = beside(&self.path, ".new");

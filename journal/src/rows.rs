@@ -3,12 +3,13 @@
 use crate::{
     Batch,
     blob::{Key, Place},
+    counts::Counts,
     error::{Problem, Result},
 };
 use rusqlite::Connection;
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
-    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet},
     ops::Deref,
 };
 
@@ -32,6 +33,7 @@ tables! {
     StaticOverrides = "static_overrides",
     Timers = "timers",
     Slices = "slices",
+    Minted = "minted",
     PublicSlices = "public_slices",
     Accounts = "accounts",
     Whereabouts = "whereabouts",
@@ -59,30 +61,20 @@ pub(crate) struct Row {
     pub body: Option<Vec<u8>>,
 }
 
-pub(crate) fn write(db: &Connection, rows: Vec<Row>) -> Result<()> {
-    let mut statements = BTreeMap::new();
-    for Row { table, key, body } in rows {
-        let name = table.name();
-        let statement = match statements.entry((table, body.is_some())) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(db.prepare_cached(&match body {
-                Some(_) => format!("REPLACE INTO {name} VALUES (?, ?)"),
-                None => format!("DELETE FROM {name} WHERE key = ?"),
-            })?),
-        };
-        match body {
-            Some(mut body) => {
-                Place(name, Key::Bytes(&key)).seal(&mut body);
-                statement.execute((key, body))?
-            }
-            None => statement.execute([key])?,
-        };
-    }
-    Ok(())
+pub(crate) fn write(db: &Connection, counts: &mut Counts, mut rows: Vec<Row>) -> Result<()> {
+    rows.sort_by_key(|row| row.table);
+    rows.chunk_by_mut(|a, b| a.table == b.table).try_for_each(|rows| {
+        let name = rows[0].table.name();
+        let sealed = rows.iter_mut().map(|Row { key, body, .. }| {
+            body.iter_mut().for_each(|body| Place(name, Key::Bytes(key)).seal(body));
+            (&*key, body.take())
+        });
+        counts.write(db, [name, "key"], sealed)
+    })
 }
 
 /// A key and a body whose checksum has been verified.
-type Checked = (Vec<u8>, Vec<u8>);
+pub(crate) type Checked = (Vec<u8>, Vec<u8>);
 
 /// Every keyed table, as recovered.
 #[derive(Debug, Default)]
@@ -103,7 +95,22 @@ impl Rows {
         Ok(Self(tables))
     }
 
-    pub(crate) fn take<K, V>(&mut self, table: Table) -> Result<BTreeMap<K, V>>
+    /// A copy of some of the tables.
+    pub fn only(&self, tables: &[Table]) -> Self {
+        Self(tables.iter().filter_map(|table| Some((*table, self.0.get(table)?.clone()))).collect())
+    }
+
+    /// Takes a table's rows as they are stored, each with its key.
+    pub(crate) fn take_raw<K: DeserializeOwned>(
+        &mut self,
+        table: Table,
+    ) -> Result<Vec<(K, Checked)>> {
+        let decode =
+            |row: Checked| Ok((Place(table.name(), Key::Bytes(&row.0)).decode(&row.0)?, row));
+        self.0.remove(&table).into_iter().flatten().map(decode).collect()
+    }
+
+    pub fn take<K, V>(&mut self, table: Table) -> Result<BTreeMap<K, V>>
     where
         K: DeserializeOwned + Ord,
         V: DeserializeOwned,

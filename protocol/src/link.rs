@@ -142,6 +142,8 @@ pub enum Letter {
     },
     /// A match's last letter to its maker.
     Over,
+    /// Does nothing but count, so that an older copy of the sender is found out.
+    Witness,
 }
 
 impl Letter {
@@ -163,11 +165,41 @@ pub struct Greeting {
     pub journal: u64,
     /// The journal that it knows the other zone by, once they have met.
     pub expects: Option<u64>,
-    /// Letters to the other zone that were written, and those of them that it has acknowledged.
+    /// Letters to the other zone that may have been sent, and those of them that it has acknowledged.
     pub sent: u64,
     pub acknowledged: u64,
     /// Letters from the other zone that were admitted.
     pub admitted: u64,
+}
+
+/// Why two zones cannot have mail: it would lose or double what it carried.
+#[derive(Clone, Copy, Debug)]
+pub struct Quarrel {
+    /// As said of the other zone.
+    pub what: &'static str,
+    /// It is our own journal that is older, or has been replaced.
+    pub is_ours: bool,
+}
+
+impl Greeting {
+    /// Compares ours with theirs, for the mail that goes one way.
+    pub fn quarrel(&self, theirs: &Self, we_send: bool) -> Option<Quarrel> {
+        const OLDER: &str =
+            "disagrees about past mail, so one of the two journals is an older copy";
+        let (sender, receiver) = if we_send { (self, theirs) } else { (theirs, self) };
+        let (what, is_ours) = if self.expects.is_some_and(|known| known != theirs.journal) {
+            ("has another journal than before", false)
+        } else if theirs.expects.is_some_and(|known| known != self.journal) {
+            ("knows this zone by another journal", true)
+        } else if receiver.admitted > sender.sent {
+            (OLDER, we_send)
+        } else if receiver.admitted < sender.acknowledged {
+            (OLDER, !we_send)
+        } else {
+            return None;
+        };
+        Some(Quarrel { what, is_ours })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What a gateway asks of a zone, for a login or for the HTTP API.
 
 use crate::{
+    backup::{Pin, Step},
     history::{Inquiry, Report},
     link::{Match, SessionId, Whereabouts},
     look::{Look, Roll, Seen},
@@ -48,9 +49,10 @@ pub enum Request {
         operator: Name,
         order: Order,
     },
-    /// Stops admitting mail until `Count` with the same number, or for two seconds.
+    /// Stops admitting mail until a count or a pin with the same number, or for two seconds.
     Hold(u64),
     Count(u64),
+    Backup(u64, Step),
     /// To the zone that owns the position.
     Instance {
         operator: Name,
@@ -134,6 +136,13 @@ pub enum Reply {
         online: bool,
     },
     Count(Count),
+    Pinned(Pin),
+    /// Of a journal's copy, with the size and hash of the whole.
+    Piece {
+        bytes: Bytes,
+        total: u64,
+        blake3: [u8; 32],
+    },
     Asset(Bytes),
     History(Report),
     /// What was asked for is at odds with how things stand.
@@ -145,7 +154,8 @@ pub enum Reply {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Status {
-    /// `running`; `backlogged` while the journal is too far behind to take more; or `down`.
+    /// `running`; `backlogged` while the journal is too far behind to take more; `stale` if another
+    /// zone has shown that the journal is an older copy, or has been replaced; or `down`.
     pub state: String,
     /// Why it is `down`.
     pub outage: Option<Outage>,

@@ -25,8 +25,8 @@ pub use tnt::LIT;
 pub use walking::WALK_M_PER_S;
 
 use everzone_world::{
-    Arena, BlockPos, Column, EntityId, Fault, Game, Name, Options, Outcome, Random, Setup, Spawn,
-    Unit,
+    Arena, BlockPos, Column, EntityId, Fault, Game, Handover, Name, Options, Outcome, Random,
+    Setup, Spawn, Unit,
 };
 use names::{DIRT, PLAYER, SCENERY, STONE};
 use serde::Deserialize;
@@ -110,6 +110,14 @@ impl Game for Sandbox {
 
     fn start(&self, unit: &mut Unit) -> Outcome {
         unit.slice_mut::<MatchScore>().map(drop)
+    }
+
+    fn reshard(&self, slices: &mut Handover) -> Outcome {
+        // These are in each old zone's own game time, and soon expire.
+        slices.take::<lobby::Starts>()?;
+        slices.merge::<MatchScore>(|all, more| {
+            more.scores.into_iter().for_each(|(name, n)| *all.scores.entry(name).or_default() += n);
+        })
     }
 
     fn arena(&self, options: Options) -> Result<Arena, Fault> {

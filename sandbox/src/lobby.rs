@@ -12,7 +12,7 @@ pub const STARTS_WINDOW_S: u64 = 600;
 /// Who started a match lately, and when each start stops counting, oldest first.
 /// It is the zone's and not the avatar's, because each zone has its own game time.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Starts(Vec<(Name, u64)>);
+pub(crate) struct Starts(Vec<(Name, u64)>);
 
 impl Slice for Starts {
     const ID: Name = Name::new("match-starts");

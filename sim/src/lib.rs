@@ -26,6 +26,7 @@ mod net;
 mod operator;
 mod players;
 pub mod seeded;
+mod stored;
 mod undos;
 mod zones;
 

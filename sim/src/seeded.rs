@@ -123,13 +123,19 @@ fn play(seed: u64, trace: bool, prepare: impl FnOnce(&mut Cluster)) -> Report {
             faults += storm.blow(cluster, random);
         }
         workload.rest(cluster);
+        if seed % 4 == 1
+            && let Err(refusal) = cluster.reshard(random.u32(2..=5))
+        {
+            assert!(refusal.to_string().contains("is not over"), "{refusal}");
+        }
         cluster.heal();
         workload.moderator.see_out(cluster, random);
         cluster.run_until(|it| it.worlds().all(|world| world.timer_count() == 0));
         cluster.settle();
         cluster.totals();
     }
-    cluster.map().zones().for_each(|zone| cluster.kill(zone));
+    let damage = cluster.verify().damage;
+    assert!(damage.is_empty(), "P5: {damage:?}");
     Report {
         virtual_s: cluster.now_ms() / 1000,
         faults,

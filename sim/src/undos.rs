@@ -56,7 +56,7 @@ impl Cluster {
     #[track_caller]
     pub fn start_job(&mut self, work: Work, dry_run: bool) -> Result<JobId, String> {
         let keeper = match work {
-            Work::Redo(of) => of.keeper(),
+            Work::Redo(of) => of.keeper(&self.map),
             _ => self.map.zones().find(|&zone| self.is_running(zone)),
         };
         Ok(self.ask_keeper(keeper.expect("a zone can keep it"), start(work, dry_run))?.id)
@@ -64,7 +64,10 @@ impl Cluster {
 
     #[track_caller]
     fn ask_about(&mut self, id: JobId, inquiry: Inquiry) -> Result<JobReport, String> {
-        self.ask_keeper(id.keeper().expect("a job has a keeper"), Request::History(inquiry))
+        self.ask_keeper(
+            id.keeper(&self.map).expect("a job has a keeper"),
+            Request::History(inquiry),
+        )
     }
 
     #[track_caller]

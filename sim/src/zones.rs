@@ -44,14 +44,18 @@ pub(crate) struct ZoneHost {
 
 impl ZoneHost {
     pub fn new(plan: Plan) -> Self {
+        Self::on(Journal::in_memory(&plan).0, plan, 0)
+    }
+
+    pub fn on(journal: Journal, plan: Plan, next_tick_ms: u64) -> Self {
         Self {
-            journal: Journal::in_memory(&plan).0,
+            journal,
             zone: None,
             disk: Wire::new(Node::Zone(plan.zone), Node::Disk(plan.zone)),
             recorder: Recorder::default(),
             tape: Wire::new(Node::Zone(plan.zone), Node::Disk(plan.zone)),
             lie: None,
-            next_tick_ms: 0,
+            next_tick_ms,
             slowdown: 1,
             has_ticked: false,
             is_stopping: false,

@@ -38,9 +38,32 @@ impl Remote {
         self.read(request.header("authorization", &self.authorization).call())
     }
 
-    pub(super) fn post(&self, path: &str, body: &Value) -> Result<Value> {
+    pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
         let request = self.agent.post(format!("{}{path}", self.url));
         self.read(request.header("authorization", &self.authorization).send_json(body))
+    }
+
+    pub fn delete(&self, path: &str) -> Result<Value> {
+        let request = self.agent.delete(format!("{}{path}", self.url));
+        self.read(request.header("authorization", &self.authorization).call())
+    }
+
+    /// Raw bytes and some of their headers, or none if the gateway is not ready with them yet.
+    pub fn download<const N: usize>(
+        &self,
+        path: &str,
+        headers: [&str; N],
+    ) -> Result<Option<(Vec<u8>, [String; N])>> {
+        let request = self.agent.get(format!("{}{path}", self.url));
+        match request.header("authorization", &self.authorization).call() {
+            Ok(response) if response.status() == 202 => Ok(None),
+            Ok(mut response) if response.status() == 200 => {
+                let text = |name| response.headers().get(name)?.to_str().ok();
+                let headers = headers.map(|name| text(name).unwrap_or_default().into());
+                Ok(Some((response.body_mut().read_to_vec()?, headers)))
+            }
+            failed => self.read(failed).map(|_| None),
+        }
     }
 
     fn read(&self, response: Result<Response<Body>, ureq::Error>) -> Result<Value> {

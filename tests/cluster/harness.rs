@@ -213,6 +213,15 @@ impl Cluster {
     }
 }
 
+/// Replaces `to`.
+pub fn copy_folder(from: &Path, to: &Path) {
+    _ = fs::remove_dir_all(to);
+    for (path, bytes) in files(from) {
+        let copy = to.join(path.strip_prefix(from).unwrap());
+        if path.is_dir() { fs::create_dir_all(copy) } else { fs::write(copy, bytes) }.unwrap();
+    }
+}
+
 fn files(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let inside = fs::read_dir(path).into_iter().flatten().flat_map(|it| files(&it.unwrap().path()));
     let itself = path.exists().then(|| (path.into(), fs::read(path).unwrap_or_default()));

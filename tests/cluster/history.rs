@@ -3,20 +3,20 @@
 use crate::{harness::*, player::*};
 use serde_json::{Value, json};
 
-fn finish(cluster: &Cluster, job: Value) -> Value {
+pub fn finish(cluster: &Cluster, job: Value) -> Value {
     let path = format!("/api/undos/{}", job["id"].as_str().unwrap());
     wait_for("the job to be done", || Some(cluster.get(&path)).filter(|job| job["state"] == "done"))
 }
 
-fn transfer(action: &str, at: [i32; 3], count: u64) -> Value {
+pub fn transfer(action: &str, at: [i32; 3], count: u64) -> Value {
     json!({"type": action, "at": at, "item": "gold", "count": count})
 }
 
-const CHEST: [i32; 3] = [62, 1, 30];
+pub const CHEST: [i32; 3] = [62, 1, 30];
 const WALL: [[i32; 3]; 3] = [[63, 1, 34], [64, 1, 34], [65, 1, 34]];
 
 /// Ada builds a wall across a border, robs Bob's chest and eats some. Bob replaces one block.
-fn griefed(cluster: &Cluster) {
+pub fn griefed(cluster: &Cluster) -> [Player; 2] {
     let [mut ada, mut bob] = ["Ada", "bob"].map(|name| cluster.player_at(name, [62, 32]));
     cluster.give("bob", "gold", 10);
     bob.act(place(CHEST, "chest"));
@@ -26,9 +26,10 @@ fn griefed(cluster: &Cluster) {
     ada.act(items("eat", "gold", 3));
     bob.act(json!({"type": "break", "at": WALL[2]}));
     bob.act(place(WALL[2], "wood"));
+    [ada, bob]
 }
 
-fn wall(cluster: &Cluster) -> [Value; 3] {
+pub fn wall(cluster: &Cluster) -> [Value; 3] {
     WALL.map(|at| cluster.block(at)["block"].take())
 }
 

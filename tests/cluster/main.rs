@@ -7,12 +7,14 @@ mod harness;
 mod player;
 
 mod assets;
+mod backups;
 mod bad_messages;
 mod console;
 mod history;
 mod kills;
 mod playing;
 mod processes;
+mod reshards;
 mod rewind;
 mod routes;
 mod start_up;

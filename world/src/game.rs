@@ -1,8 +1,8 @@
 //! The trait that a game implements.
 
 use crate::{
-    Arena, AssetId, BlockPos, Column, EntityId, Fault, Migration, Name, Options, Outcome, Pose,
-    Random, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, EntityId, Fault, Handover, Migration, Name, Options, Outcome,
+    Pose, Random, Spawn, Unit,
 };
 use glam::DVec3;
 use serde::{Serialize, de::DeserializeOwned};
@@ -43,6 +43,12 @@ pub trait Game: Send + Sync + Sized + 'static {
     /// every step up to [`VERSION`](Self::VERSION), and refuses if one is missing.
     fn migrate(&self, from: u32) -> Option<Migration> {
         None
+    }
+
+    /// Says what becomes of slices when the `reshard` command changes the zones. By default each goes
+    /// to one new zone unchanged, and the command is refused if two of one id would meet there.
+    fn reshard(&self, slices: &mut Handover) -> Outcome {
+        Ok(())
     }
 
     /// Fills one column. It must depend on nothing but the game, `x` and `z`.

@@ -69,7 +69,7 @@ impl EntityId {
         Self((top + u64::from(zone.0)) << bits | serial)
     }
 
-    /// The zone that gave this id, which knows where the entity is. None for a static entity.
+    /// The zone that gave this id. None for a static entity.
     pub fn birthplace(self) -> Option<ZoneId> {
         match self.0.checked_sub(Self::OF_MATCH) {
             Some(rest) => Some(ZoneId((rest >> Self::MATCH_SERIAL_BITS) as u32)),

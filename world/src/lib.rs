@@ -30,6 +30,8 @@ pub mod filter;
 #[warn(missing_docs)]
 mod game;
 #[warn(missing_docs)]
+mod handover;
+#[warn(missing_docs)]
 mod ids;
 #[warn(missing_docs)]
 pub mod limits;
@@ -72,6 +74,7 @@ pub use fault::{Fault, Outcome};
 pub use filter::Filter;
 pub use game::{Game, Setup};
 pub use glam::{DQuat, DVec2, DVec3};
+pub use handover::Handover;
 pub use ids::{Account, AssetId, EntityId, Tick, ZoneId};
 pub use log::{Address, Entry, Log, Presence, SlotChange, Span};
 pub use map::ZoneMap;

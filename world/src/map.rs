@@ -1,7 +1,7 @@
 //! Which zone owns what: ground by Hilbert code, accounts and assets by hash.
 
 use crate::{
-    Account, AssetId, BlockPos, ChunkPos, Fault, Position, ZoneId,
+    Account, AssetId, BlockPos, ChunkPos, EntityId, Fault, Position, ZoneId,
     limits::{CHUNK_M, FLOOR_M, HEIGHT_M, MARGIN_M},
 };
 use serde::{Deserialize, Serialize};
@@ -20,12 +20,74 @@ pub struct ZoneMap {
 impl ZoneMap {
     /// Equal shares of a world `size_m` a side, which is a whole number of chunks.
     pub fn even(size_m: u32, zones: u32) -> Self {
-        let mut map = Self { side: size_m / CHUNK_M as u32, first: ZoneId(0), starts: Vec::new() };
-        let chunks = u64::from(map.side).pow(2);
-        assert!((1..=chunks).contains(&zones.into()), "every zone needs a chunk");
+        let chunks = u64::from(size_m / CHUNK_M as u32).pow(2);
         let first = |zone| (u64::from(zone) * chunks / u64::from(zones)) as u32;
-        map.starts = (0..zones).map(|zone| map.nth_code(first(zone))).collect();
-        map
+        let starts: Vec<u32> = (0..zones).map(first).collect();
+        Self::starting_at(size_m, &starts).expect("every zone needs a chunk")
+    }
+
+    /// From each zone's first chunk, counted along the curve.
+    pub fn starting_at(size_m: u32, starts: &[u32]) -> Result<Self, String> {
+        let mut map = Self { side: size_m / CHUNK_M as u32, first: ZoneId(0), starts: Vec::new() };
+        let chunks = map.chunks();
+        if !matches!(starts, [0] | [0, .., _])
+            || !starts.iter().chain([&chunks]).is_sorted_by(|a, b| a < b)
+        {
+            return Err(format!(
+                "must begin at 0, and rise to less than the world's {chunks} chunks"
+            ));
+        }
+        map.starts = starts.iter().map(|&n| map.nth_code(n)).collect();
+        Ok(map)
+    }
+
+    /// The same world, cut so that each zone has as equal a share of a load as whole chunks allow.
+    pub fn balanced(&self, zones: u32, loads: impl Iterator<Item = (ChunkPos, u64)>) -> Self {
+        let mut loads: Vec<_> = loads.map(|(chunk, load)| (self.code(chunk), load)).collect();
+        loads.sort_unstable();
+        let total: u64 = loads.iter().map(|(_, load)| load).sum();
+        if total == 0 {
+            return Self::even(self.size_m(), zones);
+        }
+        let (mut starts, mut loads, mut before) = (vec![0], loads.into_iter().peekable(), 0);
+        for zone in 1..zones {
+            // A chunk goes to the zone that has the middle of its load.
+            let share = total * u64::from(zone) / u64::from(zones);
+            while let Some((_, load)) = loads.next_if(|(_, load)| before + load / 2 < share) {
+                before += load;
+            }
+            let wanted = loads.peek().map_or(self.chunks(), |&(code, _)| self.rank(code));
+            starts
+                .push(wanted.clamp(starts[zone as usize - 1] + 1, self.chunks() - (zones - zone)));
+        }
+        Self::starting_at(self.size_m(), &starts).expect("each zone has a chunk")
+    }
+
+    /// Each zone's first chunk, counted along the curve.
+    pub fn starts(&self) -> Vec<u32> {
+        self.starts.iter().map(|&code| self.rank(code)).collect()
+    }
+
+    /// The zone of another map that has the middle of a zone's ground.
+    pub fn heir(&self, zone: ZoneId, other: &ZoneMap) -> ZoneId {
+        let [start, end] = [0, 1].map(|next| {
+            self.starts.get(zone.index() + next).map_or(self.chunks(), |&code| self.rank(code))
+        });
+        other.owner_of_code(self.nth_code(start.midpoint(end)))
+    }
+
+    fn chunks(&self) -> u32 {
+        self.side.pow(2)
+    }
+
+    /// How many of the world's chunks come before a code.
+    fn rank(&self, code: u32) -> u32 {
+        let (mut low, mut high) = (0, self.chunks());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.nth_code(middle) < code { low = middle + 1 } else { high = middle }
+        }
+        low
     }
 
     /// A match's own world, which is all one zone's.
@@ -152,9 +214,17 @@ impl ZoneMap {
         zones
     }
 
-    /// The zone that creates a player and always knows where they are.
+    /// The zone that creates a player, and keeps their account.
     pub fn home(&self, account: Account) -> ZoneId {
         self.by_hash(blake3::hash(account.name().as_str().as_bytes()).into())
+    }
+
+    /// The zone that always knows where an entity is: the one that gave its id, or whichever has
+    /// taken that one's place since a reshard. None for a static entity.
+    pub fn registrar(&self, id: EntityId) -> Option<ZoneId> {
+        let zone = id.birthplace()?;
+        let is_open_world = !zone.is_match() && !self.first.is_match();
+        Some(if is_open_world { ZoneId(zone.0 % self.count() as u32) } else { zone })
     }
 
     /// The zone that stores an asset.

@@ -18,7 +18,7 @@ pub use marks::{Marks, Origins, Reach, Rule, Selection};
 pub use places::Places;
 pub use settle::{Case, Seizures, Settlement};
 
-use crate::{Author, Blame, EntityId, Entry, Name, Presence, Task, Timer, World, ZoneId};
+use crate::{Author, Blame, EntityId, Entry, Name, Presence, Task, Timer, World, ZoneId, ZoneMap};
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
 
@@ -26,12 +26,12 @@ pub const UNDO: Name = Name::new("undo");
 pub const REDO: Name = Name::new("redo");
 
 /// An undo, redo or purge. It is a unique number of the zone that keeps the job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
 
 impl JobId {
-    pub fn keeper(self) -> Option<ZoneId> {
-        EntityId(self.0).birthplace()
+    pub fn keeper(self, map: &ZoneMap) -> Option<ZoneId> {
+        map.registrar(EntityId(self.0))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The untyped form that the engine calls a game through.
 
 use crate::{
-    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Game, Migration, Name,
-    Options, Outcome, Pose, Random, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, Data, Entity, EntityId, Fault, Game, Handover, Migration,
+    Name, Options, Outcome, Pose, Random, Spawn, Unit,
     watch::{Hook, block_subject},
 };
 use glam::DVec3;
@@ -34,6 +34,7 @@ pub trait Rules: Send + Sync {
     fn is_solid(&self, block: Name) -> bool;
     fn migrate(&self, from: u32) -> Option<Migration>;
     fn read_event(&self, event: &Data) -> Outcome;
+    fn reshard(&self, slices: &mut Handover) -> Outcome;
     fn allow_item(&self, item: Name) -> Outcome;
     fn update(&self, unit: &mut Unit, entity: EntityId) -> Outcome;
     fn block_update(&self, unit: &mut Unit, at: BlockPos, event: &Data) -> Outcome;
@@ -135,6 +136,10 @@ impl<G: Game> Rules for G {
 
     fn allow_instance(&self, unit: &mut Unit, by: EntityId, asset: AssetId, at: DVec3) -> Outcome {
         unit.within(Hook::Action, by.0, |unit| Game::allow_instance(self, unit, by, asset, at))
+    }
+
+    fn reshard(&self, slices: &mut Handover) -> Outcome {
+        Game::reshard(self, slices)
     }
 
     fn allow_item(&self, item: Name) -> Outcome {

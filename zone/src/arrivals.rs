@@ -28,6 +28,12 @@ pub(crate) enum Arrival {
     Departure(EntityId),
 }
 
+impl Arrival {
+    pub fn entity(&self) -> Option<&Entity> {
+        if let Self::Entity { entity, .. } = self { Some(entity) } else { None }
+    }
+}
+
 impl Zone {
     pub(crate) fn take_in(&mut self, arrival: Arrival) {
         if self.paused_at().is_some() {
@@ -68,10 +74,7 @@ impl Zone {
     }
 
     fn parked_entities(&self) -> impl DoubleEndedIterator<Item = &Entity> {
-        self.parked.values().filter_map(|arrival| match arrival {
-            Arrival::Entity { entity, .. } => Some(&**entity),
-            _ => None,
-        })
+        self.parked.values().filter_map(Arrival::entity)
     }
 
     /// An entity that this zone has, even if a pause hides it or it is parked.

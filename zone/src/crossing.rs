@@ -23,7 +23,21 @@ pub(crate) struct Emigrant {
     transient: bool,
 }
 
+impl Emigrant {
+    pub fn of(entity: &Entity, zone: ZoneId, crossings: u32) -> Self {
+        Self {
+            at: Whereabouts { zone, crossings },
+            bones: entity.bones,
+            transient: entity.transient,
+        }
+    }
+}
+
 impl Zone {
+    pub(crate) fn registrar(&self, id: EntityId) -> Option<ZoneId> {
+        self.world.plan().map.registrar(id)
+    }
+
     /// Where an entity that was born here has gone.
     pub(crate) fn away(&self, id: EntityId) -> Option<Whereabouts> {
         self.emigrants.get(&id).map(|emigrant| emigrant.at)
@@ -135,10 +149,9 @@ impl Zone {
             let standing = self.standings.remove(id).unwrap_or_default();
             Luggage { standing, answers: self.answers.take(id) }
         });
-        match id.birthplace() {
+        match self.registrar(id) {
             Some(zone) if zone == self.id() => {
-                let (bones, transient) = (entity.bones, entity.transient);
-                self.emigrants.insert(id, Emigrant { at, bones, transient });
+                self.emigrants.insert(id, Emigrant::of(&entity, to, at.crossings));
             }
             Some(zone) if zone != to => {
                 self.mail.post(zone, Letter::Whereabouts { id, now: Some(at) })
@@ -156,7 +169,7 @@ impl Zone {
     /// Where to look next for an entity that is not here. None if it no longer exists.
     pub(crate) fn next_hop(&self, id: EntityId) -> Option<ZoneId> {
         let plan = self.world.plan();
-        let next = match id.birthplace() {
+        let next = match self.registrar(id) {
             None => Some(plan.map.owner(static_position(plan.seed, plan.map.size_m(), id).chunk())),
             Some(zone) if zone == plan.zone => self.away(id).map(|at| at.zone),
             Some(zone) => Some(zone).filter(|&zone| plan.map.has_zone(zone)),
@@ -180,6 +193,7 @@ impl Zone {
             Letter::Enter { id, player, avatar, luggage } => {
                 self.admit_entrant(id, player, avatar, luggage)
             }
+            Letter::Witness => {}
             Letter::Over => self.forget_match(from),
             Letter::Whereabouts { id, now: None } => _ = self.emigrants.remove(id),
             // Different zones' news may come in any order, even after the entity has come back.
@@ -280,7 +294,7 @@ impl Zone {
     /// The news that an entity has despawned, if it was born in another zone.
     fn farewell(&self, id: EntityId) -> Option<(ZoneId, Letter)> {
         let is_other = |&zone: &ZoneId| zone != self.id() && self.world.plan().map.has_zone(zone);
-        Some((id.birthplace().filter(is_other)?, Letter::Whereabouts { id, now: None }))
+        Some((self.registrar(id).filter(is_other)?, Letter::Whereabouts { id, now: None }))
     }
 
     /// Posts the news that was held back for as long as a rewind might bring the entities back.

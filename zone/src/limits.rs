@@ -22,7 +22,9 @@ pub const ACCOUNTS: usize = 1_000_000;
 pub const MAIL_WINDOW: u64 = 4096;
 /// Letters waiting for one zone. Then that zone is a wall to new ones.
 pub const OUTBOX: u64 = 100_000;
-/// How long a count of items may hold mail back.
+/// After edits, a zone writes to another at most this often, so that an older copy is found out.
+pub const WITNESS_S: u64 = 1;
+/// How long a count of items or a backup may hold mail back.
 pub const HOLD_S: u64 = 2;
 /// Chunks generated in one tick, and cells sent whole on one link. The rest wait.
 pub const CHUNKS_PER_TICK: usize = 256;

@@ -55,7 +55,9 @@ impl Zone {
             },
         };
         let Registration { player, name, .. } = known;
-        let here = Whereabouts { zone: self.id(), crossings: 0 };
+        // Since a reshard, another zone may be the one that knows where they are.
+        let asked = self.next_hop(player).filter(|_| self.find_held(player).is_none());
+        let here = Whereabouts { zone: asked.unwrap_or(self.id()), crossings: 0 };
         // These numbers only grow, through restarts too.
         let session = SessionId(self.world.unique_number());
         let (at, title) = (self.away(player).unwrap_or(here), (game.into(), version));

@@ -5,9 +5,10 @@
 //! acknowledges. Until then the sender keeps the letter, and sends it again on each new link.
 
 use crate::limits::{MAIL_WINDOW, OUTBOX};
-use everzone_journal::{Batch, Problem, Rows, Table, Tracked};
+use everzone_journal::{Batch, Problem, Rows, Successors, Table, Tracked};
 use everzone_protocol::{
-    link::{Greeting, Letter, ToZone},
+    backup::Pin,
+    link::{Greeting, Letter, Quarrel, ToZone},
     request::Count,
 };
 use everzone_world::{Totals, ZoneId, ZoneMap};
@@ -23,10 +24,19 @@ struct Cursors {
     admitted: u64,
 }
 
+impl Cursors {
+    fn counts(self) -> [u64; 3] {
+        [self.sent, self.acknowledged, self.admitted]
+    }
+}
+
 #[derive(Default)]
 struct Peer {
     /// Letters to it that are durable here.
     durable: u64,
+    /// Letters that it may ever have been sent. An older copy of this journal must not pass for the
+    /// newer by posting others under the numbers that it has forgotten.
+    exposed: u64,
     /// Letters that it has, or that are on the present link. None until it has greeted us.
     transmitted: Option<u64>,
     /// Slots that the entities in unacknowledged letters to it will take.
@@ -34,11 +44,11 @@ struct Peer {
     /// Letters from it that the next tick will admit.
     inbox: VecDeque<Letter>,
     /// What is wrong with its mail to us, and with ours to it. Either makes it a wall.
-    problems: [Option<&'static str>; 2],
+    problems: [Option<Quarrel>; 2],
 }
 
 impl Peer {
-    fn problem(&self) -> Option<&'static str> {
+    fn problem(&self) -> Option<Quarrel> {
         self.problems[0].or(self.problems[1])
     }
 }
@@ -58,7 +68,17 @@ pub(crate) struct Mail {
     peers: BTreeMap<ZoneId, Peer>,
 }
 
+/// Has new journals know each other from the start, so that none can be replaced unnoticed.
+pub(crate) fn introduce(map: &ZoneMap, new: &mut Successors) {
+    for (zone, other) in map.zones().flat_map(|zone| map.zones().map(move |other| (zone, other))) {
+        let cursors = Cursors { journal: Some(new.id(other)), ..Cursors::default() };
+        new.put(zone, Table::MailCursors, &other, &cursors);
+    }
+}
+
 impl Mail {
+    pub const TABLES: [Table; 2] = [Table::Outbox, Table::MailCursors];
+
     pub fn recover(
         rows: &mut Rows,
         peers: impl Iterator<Item = ZoneId>,
@@ -80,8 +100,8 @@ impl Mail {
 
     pub fn add_peer(&mut self, zone: ZoneId) {
         let slots = self.letters_to(zone).map(|(_, letter)| slots(letter)).sum();
-        self.peers
-            .insert(zone, Peer { durable: self.cursors(zone).sent, slots, ..Peer::default() });
+        let sent = self.cursors(zone).sent;
+        self.peers.insert(zone, Peer { durable: sent, exposed: sent, slots, ..Peer::default() });
     }
 
     /// Forgets a match that is over, with any letters that still wait for it.
@@ -101,7 +121,7 @@ impl Mail {
         self.peers.get_mut(&zone).expect("mail goes only to and from known zones")
     }
 
-    fn letters_to(&self, zone: ZoneId) -> impl Iterator<Item = (&(ZoneId, u64), &Letter)> {
+    pub fn letters_to(&self, zone: ZoneId) -> impl Iterator<Item = (&(ZoneId, u64), &Letter)> {
         self.outbox.range((zone, 0)..=(zone, u64::MAX))
     }
 
@@ -145,6 +165,7 @@ impl Mail {
         let Some(transmitted) = &mut peer.transmitted else { return Vec::new() };
         let numbers = *transmitted + 1..=peer.durable.min(acknowledged + MAIL_WINDOW);
         *transmitted = (*transmitted).max(*numbers.end());
+        peer.exposed = peer.exposed.max(*transmitted);
         let letter = |number| self.outbox[&(zone, number)].clone();
         numbers.map(|number| ToZone::Mail { number, letter: letter(number) }).collect()
     }
@@ -162,7 +183,7 @@ impl Mail {
 
     pub fn greeting(&self, zone: ZoneId) -> Greeting {
         let Cursors { journal: expects, acknowledged, admitted, .. } = self.cursors(zone);
-        let sent = self.peers[&zone].durable;
+        let sent = self.peers[&zone].exposed;
         Greeting { journal: self.journal, expects, sent, acknowledged, admitted }
     }
 
@@ -182,20 +203,11 @@ impl Mail {
     /// Mail with a zone that has forgotten something would lose or double what it carried.
     fn check(&mut self, zone: ZoneId, theirs: Greeting, we_send: bool) -> bool {
         let ours = self.greeting(zone);
-        let (sender, receiver) = if we_send { (ours, theirs) } else { (theirs, ours) };
-        let problem = if ours.expects.is_some_and(|known| known != theirs.journal) {
-            Some("has another journal than before")
-        } else if theirs.expects.is_some_and(|known| known != ours.journal) {
-            Some("knows this zone by another journal")
-        } else if !(sender.acknowledged..=sender.sent).contains(&receiver.admitted) {
-            Some("disagrees about past mail, so one of the two journals is an older copy")
-        } else {
-            None
-        };
+        let problem = ours.quarrel(&theirs, we_send);
         if ours.expects.is_none() && problem.is_none() {
             self.cursors.edit(zone).journal = Some(theirs.journal);
         }
-        problem.inspect(|problem| tracing::error!("{}", explain(zone, problem)));
+        problem.inspect(|problem| tracing::error!("{}", explain(zone, problem.what)));
         self.peer(zone).problems[usize::from(we_send)] = problem;
         problem.is_none()
     }
@@ -223,6 +235,19 @@ impl Mail {
     /// Whether one of the two journals is not the one that the other knew.
     pub fn is_at_odds_with(&self, zone: ZoneId) -> bool {
         self.peers[&zone].problem().is_some()
+    }
+
+    /// Whether another zone has shown that this journal is an older copy, or has been replaced.
+    pub fn is_stale(&self) -> bool {
+        self.peers.values().flat_map(|peer| peer.problems).flatten().any(|it| it.is_ours)
+    }
+
+    pub fn has_met(&self, zone: ZoneId) -> bool {
+        self.cursors(zone).journal.is_some()
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin(self.zones().map(|zone| (zone, self.cursors(zone).counts())).collect())
     }
 
     pub fn slots_under_way(&self, zone: ZoneId) -> u32 {
@@ -255,7 +280,7 @@ impl Mail {
 
     pub fn problem(&self, zone: ZoneId) -> Option<String> {
         let unlinked = || (!self.is_linked(zone)).then(|| format!("zone {zone} is not linked"));
-        self.peers[&zone].problem().map(|problem| explain(zone, problem)).or_else(unlinked)
+        self.peers[&zone].problem().map(|problem| explain(zone, problem.what)).or_else(unlinked)
     }
 
     /// The mail's part of a count of items.
@@ -267,7 +292,7 @@ impl Mail {
         });
         Count {
             held: Totals::default(),
-            cursors: cursors.map(|it| [it.sent, it.acknowledged, it.admitted]).collect(),
+            cursors: cursors.map(Cursors::counts).collect(),
             under_way: under_way.collect(),
         }
     }

@@ -13,8 +13,8 @@ use everzone_protocol::{
     request::{Count, Order, Reply, Request},
 };
 use everzone_world::{
-    Author, BlockPos, Census, EntityId, Fault, Name, Origin, Presence, Rules, Tick, Unit, World,
-    limits::BONES,
+    Author, BlockPos, Census, EntityId, Fault, Name, Origin, Presence, Rules, Tick, Totals, Unit,
+    World, limits::BONES,
 };
 use std::collections::BTreeMap;
 
@@ -22,12 +22,14 @@ use std::collections::BTreeMap;
 pub(crate) type Asker = (LinkId, u64);
 
 /// What an answer still needs from the journal.
-enum Awaited {
+pub(crate) enum Awaited {
     Digest(Tick, Census),
     Scene(Box<Sight>),
     Count(Count),
     Glimpse(Glimpse),
     Asset,
+    /// With the answer for if all goes well.
+    Copy(Box<Reply>),
 }
 
 /// A scene, but for the chunks that are not loaded.
@@ -52,15 +54,23 @@ pub(crate) struct Requests {
     for_tick: Vec<(Asker, Request)>,
     for_journal: BTreeMap<u64, (Asker, Awaited)>,
     tickets: u64,
-    /// Counts that are holding mail back, and the ticks that each may still do so.
+    /// Counts and backups that are holding mail back, and the ticks that each may still do so.
     holds: BTreeMap<u64, u64>,
 }
 
 impl Requests {
-    fn ticket(&mut self, asker: Asker, awaited: Awaited) -> u64 {
+    pub fn ticket(&mut self, asker: Asker, awaited: Awaited) -> u64 {
         self.tickets += 1;
         self.for_journal.insert(self.tickets, (asker, awaited));
         self.tickets
+    }
+
+    pub fn redeem(&mut self, ticket: u64) -> Option<(Asker, Awaited)> {
+        self.for_journal.remove(&ticket)
+    }
+
+    pub fn release_mail(&mut self, hold: u64) {
+        self.holds.remove(&hold);
     }
 
     /// Call once a tick.
@@ -132,12 +142,12 @@ impl Zone {
                 self.await_census(asker, Awaited::Digest(tick, self.world.census()));
             }
             Request::Count(number) => {
-                self.requests.holds.remove(&number);
-                let mut held = self.present_census().items;
-                [self.undos.escrow(), self.parked_items()].iter().for_each(|more| held.add(more));
-                let count = Count { held, ..self.mail.count(&self.world.plan().map) };
+                self.requests.release_mail(number);
+                let held = self.present_census().items;
+                let count = self.count(held);
                 self.await_census(asker, Awaited::Count(count));
             }
+            Request::Backup(id, step) => self.back_up(asker, id, step),
             Request::GetAsset(id) | Request::HasAsset(id) => {
                 let bytes = matches!(request, Request::GetAsset(_));
                 let ticket = self.requests.ticket(asker, Awaited::Asset);
@@ -146,6 +156,12 @@ impl Zone {
             request => self.requests.for_tick.push((asker, request)),
         }
         None
+    }
+
+    /// This zone's part of a cut, given the items in its world.
+    pub(crate) fn count(&self, mut held: Totals) -> Count {
+        [self.undos.escrow(), self.parked_items()].iter().for_each(|more| held.add(more));
+        Count { held, ..self.mail.count(&self.world.plan().map) }
     }
 
     fn await_census(&mut self, asker: Asker, awaited: Awaited) {
@@ -164,14 +180,14 @@ impl Zone {
     }
 
     pub(crate) fn finish_glimpse(&mut self, ticket: u64, stored: Vec<Built>) {
-        if let Some((asker, Awaited::Glimpse(it))) = self.requests.for_journal.remove(&ticket) {
+        if let Some((asker, Awaited::Glimpse(it))) = self.requests.redeem(ticket) {
             self.gate.pass(reply(asker, Reply::Seen(it.complete(stored))));
         }
     }
 
     /// The journal answers in order, so all that these show is durable.
     pub(crate) fn finish_census(&mut self, ticket: u64, unloaded: &Census) {
-        let (asker, answer) = match self.requests.for_journal.remove(&ticket) {
+        let (asker, answer) = match self.requests.redeem(ticket) {
             Some((asker, Awaited::Digest(tick, mut census))) => {
                 census.add(unloaded);
                 let (digest, durable_digest) = (census.digest(), census.durable_digest());
@@ -192,7 +208,7 @@ impl Zone {
     }
 
     pub(crate) fn finish_asset(&mut self, ticket: u64, answer: Reply) {
-        if let Some((asker, _)) = self.requests.for_journal.remove(&ticket) {
+        if let Some((asker, _)) = self.requests.redeem(ticket) {
             self.gate.pass(reply(asker, answer));
         }
     }
@@ -261,7 +277,7 @@ impl Zone {
                 return Reply::Elsewhere(Some(emigrant.at.zone));
             }
         }
-        match id.birthplace() {
+        match self.registrar(id) {
             Some(zone) if zone != self.id() => Reply::Elsewhere(None),
             _ => Reply::NotFound,
         }

@@ -35,8 +35,13 @@ impl Zone {
         let Measures { ticks_ms, busy, slow_ticks, disk_free_bytes, commit, journal_bytes } =
             &self.measures;
         let waited = Duration::from_millis(self.gate.ticks_behind() * 1000 / self.hz());
+        let state = match (self.mail.is_stale(), backlogged) {
+            (true, _) => "stale",
+            (_, true) => "backlogged",
+            _ => "running",
+        };
         Status {
-            state: if backlogged { "backlogged" } else { "running" }.into(),
+            state: state.into(),
             outage: None,
             tick: world.tick(),
             restarts: self.scribe.clock().restarts,

@@ -17,6 +17,7 @@ use everzone_protocol::transport::{Incoming, Route};
 use everzone_world::{Fault, Plan, Suspect, Watch, ZoneId};
 use matches::Matches;
 pub(crate) use matches::folder as match_folder;
+pub use matches::{journal_folder, owner_of_file};
 use std::{
     path::PathBuf,
     pin::pin,

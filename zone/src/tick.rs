@@ -138,6 +138,7 @@ impl Zone {
     }
 
     fn commit(&mut self, mut batch: Batch, now_ms: u64) {
+        let has_told = self.tell_witness();
         self.mail.write_to(&mut batch);
         self.emigrants.write_to(&mut batch);
         self.accounts.write_to(&mut batch);
@@ -149,6 +150,7 @@ impl Zone {
         self.farewells.write_to(&mut batch);
         self.public_slices.write_to(&mut batch);
         if let Some(batch) = self.scribe.write(&self.world, batch, now_ms, self.stopping) {
+            self.witnessing.is_told &= has_told || !batch.has_news();
             self.gate.commit(batch, self.mail.posted());
         }
     }

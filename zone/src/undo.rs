@@ -5,6 +5,7 @@
 //! survives any restart and waits for any zone.
 
 mod chores;
+mod estate;
 mod inquiries;
 mod keeper;
 mod limits;
@@ -12,6 +13,8 @@ mod part;
 mod rules;
 mod settling;
 mod sweep;
+
+pub(crate) use estate::Estate;
 
 use crate::{Effect, Zone, requests::Asker};
 use everzone_journal::{
@@ -82,6 +85,10 @@ impl Undos {
         self.rules.write_to(batch);
     }
 
+    pub fn marks(&self) -> std::sync::Arc<everzone_world::mend::Marks> {
+        self.rules.marks.clone()
+    }
+
     /// Whether an effect that arrives from another zone is to be dropped.
     pub fn bans(&self, blame: &Blame) -> bool {
         self.rules.bans(&blame.origin)
@@ -130,7 +137,8 @@ impl Zone {
     }
 
     fn tell_keeper(&mut self, job: JobId, message: Message) {
-        self.write_about(job, job.keeper().expect("a zone gave the job its id"), message);
+        let keeper = job.keeper(&self.world.plan().map);
+        self.write_about(job, keeper.expect("a zone gave the job its id"), message);
     }
 
     fn send_errand(&mut self, reader: Reader, errand: Errand) {

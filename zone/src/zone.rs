@@ -16,6 +16,7 @@ use crate::{
     status::Measures,
     strip::Strip,
     undo::Undos,
+    witness::Witnessing,
 };
 use everzone_journal::{Done, Problem, Recovered, Retention, Scribe, Table, Tracked};
 use everzone_protocol::{
@@ -51,6 +52,7 @@ pub struct Zone {
     pub(crate) strip: Strip,
     pub(crate) loading: Loading,
     pub(crate) mail: Mail,
+    pub(crate) witnessing: Witnessing,
     pub(crate) emigrants: Tracked<EntityId, Emigrant>,
     /// Arrivals that are saved until a slot is free.
     pub(crate) waiting: VecDeque<EntityId>,
@@ -116,6 +118,7 @@ impl Zone {
             strip: Strip::new(plan.zone, plan.map.clone()),
             loading: Loading::default(),
             mail: Mail::recover(&mut rows, peers.into_iter(), clock.journal)?,
+            witnessing: Witnessing::default(),
             emigrants: Tracked::recover(&mut rows, Table::Whereabouts)?,
             waiting: stored.saved.iter().filter(|it| it.avatar.is_none()).map(|it| it.id).collect(),
             errands: BTreeMap::new(),
@@ -273,6 +276,7 @@ impl Zone {
                 self.finish_asset(ticket, bytes.map_or(Reply::NotFound, Reply::Asset))
             }
             Done::Assets(ticket, sizes) => self.finish_asset(ticket, Reply::Assets(sizes)),
+            Done::Copy(ticket, copied) => self.finish_copy(ticket, copied),
             Done::History(findings) => self.hear_history(findings),
         }
     }
@@ -291,7 +295,8 @@ impl Zone {
     pub(crate) fn refusal(&self) -> Option<&'static str> {
         let backlogged = self.gate.is_backlogged(self.hz());
         let backlogged = backlogged.then_some("the zone's disk is not keeping up");
-        self.stopping.then_some("the zone is stopping").or(backlogged)
+        let stale = self.mail.is_stale().then_some("the zone's journal is not its latest");
+        self.stopping.then_some("the zone is stopping").or(stale).or(backlogged)
     }
 
     /// Sends an error, which shows no edit and so need not wait for the disk.

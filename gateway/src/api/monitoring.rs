@@ -35,6 +35,7 @@ async fn ready(cluster: Data<Cluster>) -> Result<&'static str, Problem> {
     let what = match state(status) {
         "running" => "is not linked to all the others",
         "backlogged" => "is backlogged: its disk is not keeping up",
+        "stale" => "is stale: its journal is an older copy, or has been replaced",
         "stalled" => "is down: its tick has stalled, or it is cut off",
         "unwritable" => "is down: its disk is full, or cannot be written",
         _ => "is down",
@@ -42,7 +43,8 @@ async fn ready(cluster: Data<Cluster>) -> Result<&'static str, Problem> {
     Err(Problem::unavailable(format!("zone {id} {what}")))
 }
 
-const STATES: [&str; 5] = ["running", "backlogged", "unreachable", "stalled", "unwritable"];
+const STATES: [&str; 6] =
+    ["running", "backlogged", "stale", "unreachable", "stalled", "unwritable"];
 
 fn state(status: &Status) -> &str {
     match status.outage {

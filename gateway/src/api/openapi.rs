@@ -29,12 +29,13 @@ fn taken<T: JsonSchema>() -> Schema {
 /// A path parameter means the same in every route, by the word before it.
 fn path_parameter(after: &str, name: &str) -> Value {
     let (schema, about) = match after {
-        "zones" => (taken::<ZoneId>(), "A zone of the open world, or a match"),
+        "zones" | "journals" => (taken::<ZoneId>(), "A zone of the open world, or a match"),
         "matches" => (taken::<ZoneId>(), "The match's zone"),
         "players" => (taken::<Account>(), "The player's name, in any letter case"),
         "entities" => (taken::<EntityId>(), "The id of an entity, or of one of its bones"),
         "recordings" => (taken::<EntityId>(), "The recording's id"),
         "undos" => (taken::<EntityId>(), "The id of an undo, a redo or a purge"),
+        "backups" => (taken::<String>(), "The backup's id"),
         "ticks" => (taken::<Tick>(), "A tick that the recording holds"),
         "assets" => (taken::<Hash>(), "The hash of the asset's bytes"),
         _ => (taken::<String>(), "Which one"),

@@ -32,7 +32,7 @@ fn find<T: PartialEq>(list: &[T], wanted: Option<T>) -> Option<Option<u32>> {
 impl<'a> Sieve<'a> {
     /// None if nothing under the dictionary can match.
     pub fn new(filter: &'a Filter, dictionary: &Dictionary) -> Option<Self> {
-        let Dictionary { base, names, authors } = dictionary;
+        let Dictionary { base, names, authors, .. } = dictionary;
         Some(Self {
             filter,
             base: *base,
@@ -123,6 +123,7 @@ pub(super) struct Judge<'a> {
     map: &'a ZoneMap,
     job: Option<JobId>,
     base: Base,
+    undos: Vec<JobId>,
     /// For each author, the rules that may concern them.
     clauses: Vec<Vec<Clause<'a>>>,
 }
@@ -156,13 +157,16 @@ impl<'a> Judge<'a> {
                 }
                 &Rule::Unmark(of) => {
                     let is_reversed = |it: &Clause| matches!(it, Clause::Mark(it) if it.job == of);
-                    for (_, clauses) in each_author.filter(|(_, it)| it.iter().any(is_reversed)) {
+                    let is_inherited = dictionary.undos.contains(&of);
+                    for (_, clauses) in
+                        each_author.filter(|(_, it)| is_inherited || it.iter().any(is_reversed))
+                    {
                         clauses.push(Clause::Unmark { job, of });
                     }
                 }
             }
         }
-        Self { marks, map, job, base: dictionary.base, clauses }
+        Self { marks, map, job, base: dictionary.base, undos: dictionary.undos.clone(), clauses }
     }
 
     /// The authors whose edits the job in hand may flip.
@@ -178,7 +182,7 @@ impl<'a> Judge<'a> {
         if record.role == Role::Fixed || self.marks.is_abandoned(record.address(&self.base).tick) {
             return Verdict::default();
         }
-        let (mut undone_by, mut flipped) = (None, false);
+        let (mut undone_by, mut flipped) = (record.inherited(&self.undos), false);
         for clause in &self.clauses[record.author as usize] {
             let (job, mark) = match *clause {
                 Clause::Mark(ref it) if undone_by.is_none() && self.selects(it, record) => {

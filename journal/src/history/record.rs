@@ -7,6 +7,7 @@ use crate::{
 use everzone_world::{
     Address, Author, BlockPos, Entry, Name, Origin, Tick,
     filter::{Edit, Role},
+    mend::JobId,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize, Serializer};
@@ -31,13 +32,16 @@ pub(super) struct Dictionary {
     pub base: Base,
     pub names: Vec<Name>,
     pub authors: Vec<Author>,
+    /// The jobs that had undone some of its edits when a reshard brought them here.
+    pub undos: Vec<JobId>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Record<'a> {
     ticks: u64,
     late_ms: i64,
-    seq: u32,
+    /// Above its 32 bits, where it costs other edits nothing: 1 + an index into `undos`, or 0.
+    seq: u64,
     pub role: Role,
     pub author: u32,
     pub action: u64,
@@ -79,12 +83,18 @@ pub(super) fn each<'a>(
 impl Record<'_> {
     #[inline]
     pub fn address(&self, base: &Base) -> Address {
-        Address { tick: Tick(base.tick.0 + self.ticks), seq: self.seq }
+        Address { tick: Tick(base.tick.0 + self.ticks), seq: self.seq as u32 }
     }
 
     #[inline]
     pub fn time_ms(&self, base: &Base) -> u64 {
         base.foretold_ms(self.ticks).wrapping_add_signed(self.late_ms)
+    }
+
+    /// The job that had undone it when a reshard brought it here.
+    #[inline]
+    pub fn inherited(&self, undos: &[JobId]) -> Option<JobId> {
+        ((self.seq >> 32) as usize).checked_sub(1).map(|index| undos[index])
     }
 
     /// For a block edit, the block that it left, or none if that is the generated one.
@@ -109,7 +119,7 @@ impl Record<'_> {
     }
 
     pub fn unpack(&self, dictionary: &Dictionary, place: Place) -> Result<Edit> {
-        let Dictionary { base, names, authors } = dictionary;
+        let Dictionary { base, names, authors, .. } = dictionary;
         let origin = Origin { author: authors[self.author as usize], action: self.action };
         Ok(Edit {
             address: self.address(base),
@@ -128,6 +138,7 @@ pub(super) struct Packer {
     pub dictionary: Dictionary,
     names: FxHashMap<Name, u32>,
     authors: FxHashMap<Author, u32>,
+    undos: FxHashMap<JobId, u32>,
 }
 
 fn intern<T: Copy + Eq + Hash>(index: &mut FxHashMap<T, u32>, list: &mut Vec<T>, word: T) -> u32 {
@@ -153,13 +164,20 @@ impl Packer {
     }
 
     /// Any entry but a block's is encoded into `scratch`.
-    pub fn pack<'a>(&mut self, edit: &Edit, scratch: &'a mut Vec<u8>) -> Record<'a> {
+    pub fn pack<'a>(
+        &mut self,
+        edit: &Edit,
+        undone_by: Option<JobId>,
+        scratch: &'a mut Vec<u8>,
+    ) -> Record<'a> {
         let base = self.dictionary.base;
         let ticks = edit.address.tick.0 - base.tick.0;
+        let undo =
+            undone_by.map_or(0, |job| 1 + intern(&mut self.undos, &mut self.dictionary.undos, job));
         Record {
             ticks,
             late_ms: edit.time_ms.wrapping_sub(base.foretold_ms(ticks)) as i64,
-            seq: edit.address.seq,
+            seq: u64::from(undo) << 32 | u64::from(edit.address.seq),
             role: edit.role,
             author: self.author(edit.blame.origin.author),
             action: edit.blame.origin.action,

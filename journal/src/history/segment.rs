@@ -150,7 +150,8 @@ impl Spine {
         let mut records = Vec::new();
         for id in pages.map(|page| page_id(self.id, page)) {
             let place = Place::row("history_pages", id);
-            let packed = place.unseal(select.query_row([id], |row| row.get(0))?)?;
+            let packed = select.query_row([id], |row| row.get(0)).optional()?;
+            let packed = place.unseal(packed.ok_or_else(|| place.damaged("is missing"))?)?;
             inflate(&packed, &mut records).ok_or_else(|| place.damaged("cannot be read"))?;
         }
         Ok(records)

@@ -16,9 +16,7 @@ impl History {
         chunks: &mut Chunks,
         upgrade: &Upgrade,
     ) -> Result<()> {
-        if !self.tail.draft.is_empty() {
-            self.seal(db, chunks)?;
-        }
+        self.seal(db, chunks)?;
         let mut from = 0;
         while let Some(spine) = Spine::seek(db, from, false)? {
             let (header, place) = (self.headers.get(db, &spine)?, spine.place());

@@ -1,8 +1,8 @@
 //! The steps of a migration, which a caller takes for all of a world's journals together.
 
-use super::{CLOCK, Caches, Journal};
+use super::Journal;
 use crate::{
-    Clock, Error, Tables,
+    Error, Tables,
     error::{Problem, Result},
     identity,
 };
@@ -17,6 +17,8 @@ impl Journal {
                 (to.parent().expect("a file is in a folder"), to.with_extension("new"));
             fs::create_dir_all(folder)?;
             fs::File::create(&draft)?;
+            // One that is open only for reading may still write elsewhere.
+            self.db.execute_batch("PRAGMA query_only = OFF")?;
             self.db.execute("VACUUM INTO ?", [draft.to_string_lossy()])?;
             fs::File::options().write(true).open(&draft)?.sync_all()?;
             fs::rename(draft, to)?;
@@ -35,16 +37,14 @@ impl Journal {
         version: u32,
         more: impl FnOnce(&Tables) -> Result<()>,
     ) -> std::result::Result<(), Error> {
-        let (db, Caches { history, chunks, clock }) = (&self.db, &mut self.caches);
+        let (db, caches) = (&self.db, &mut self.caches);
         let rewrite = || -> Result<()> {
             db.execute_batch("BEGIN")?;
             more(&Tables(db))?;
             Tables(db).upgrade_world(upgrade)?;
-            history.upgrade(db, chunks, upgrade)?;
-            db.execute(
-                "UPDATE clock SET body = ?",
-                [CLOCK.pack(&Clock { history: history.shelf, ..*clock })],
-            )?;
+            caches.history.upgrade(db, &mut caches.chunks, upgrade)?;
+            caches.counts.recount(db)?;
+            caches.write_clock(db)?;
             identity::set_version(db, version)
         };
         rewrite().map_err(|problem| self.error(problem))

@@ -25,7 +25,7 @@ fn small() -> Rig {
     rig.world.create_player(&Alone, "ada".parse().unwrap(), Name::new("ada")).unwrap();
     rig.batch.put_asset(AssetId::of(b"a teapot"), "a teapot".into());
     use Table::*;
-    let worlds = [SavedEntities, StaticOverrides, Timers, Slices];
+    let worlds = [SavedEntities, StaticOverrides, Timers, Slices, Minted];
     for table in Table::ALL.into_iter().filter(|table| !worlds.contains(table)) {
         let mut tracked = Tracked::recover(&mut Rows::default(), table).unwrap();
         tracked.insert(1u8, 2u8);
@@ -153,10 +153,24 @@ fn a_missing_row_is_refused() {
         ("entity_mutations WHERE seq = 3", "mutations stop at 2"),
         ("history_tail WHERE id = 0", "history_tail"),
         ("history_tail WHERE id = (SELECT max(id) FROM history_tail)", "last rows of history_tail"),
+        ("accounts", "accounts has 0 rows, and had 1"),
+        ("timers", "timers has 0 rows"),
+        ("assets", "assets has 0 rows"),
+        ("block_entities", "block_entities has 0 rows"),
         ("identity WHERE what = 'world.seed'", "world.seed"),
     ] {
         let delete = |db: &Connection| db.execute_batch(&format!("DELETE FROM {rows}")).unwrap();
         changed(&rig, delete).iter().for_each(|it| is_refused(it, &plan(), &["damaged", words]));
+    }
+}
+
+#[test]
+fn missing_blocks_or_history_are_refused() {
+    let rig = full();
+    for table in ["chunks", "region_patches", "history_segments", "history_pages"] {
+        let [_, folder] =
+            changed(&rig, |db| db.execute_batch(&format!("DELETE FROM {table}")).unwrap());
+        is_refused(&folder, &plan(), &["damaged", table]);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The committed state of the whole cluster, in which nothing may be doubled, lost or repeated.
 
 use super::{audit::held_by, resumes::Rewinds, shown::Facts, witness::ACTIONS};
+use crate::zones::ZoneHost;
 use everzone_client::Answer;
 use everzone_world::{
     Blame, BlockPos, Contents, Entity, EntityId, Entry, Holder, Log, Name, Plan, Presence,
@@ -128,6 +129,30 @@ impl Ledger {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Each entity must be in the zone that now has its place, or be about to arrive there.
+    pub fn follow_reshard(&mut self, zones: &mut [ZoneHost]) {
+        let (map, mut placed) = (zones[0].plan.map.clone(), BTreeMap::new());
+        for ZoneHost { plan, journal, .. } in zones {
+            let world =
+                World::new(plan.clone(), journal.restart(plan).expect("it recovers").stored);
+            placed.extend(held_by(&world).map(|it| (it.id, (plan.zone, world.presence(it.id)))));
+        }
+        self.rewinds.clear();
+        for (id, (place, entity)) in self.entities.clone() {
+            let place = match (place, placed.remove(&id)) {
+                _ if self.is_off => continue,
+                ((_, Presence::Live | Presence::Saved), Some(now)) => now,
+                ((zone, Presence::Nowhere), None) => (zone, Presence::Nowhere),
+                ((zone, Presence::Zone(_)), None) if entity.transient => (zone, Presence::Nowhere),
+                ((from, Presence::Zone(_)), None) => {
+                    (from, Presence::Zone(map.owner(entity.transform.position.chunk())))
+                }
+                (was, now) => panic!("P5: a reshard takes entity {id} from {was:?} to {now:?}"),
+            };
+            self.put(&entity, place);
         }
     }
 

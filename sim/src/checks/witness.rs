@@ -1,8 +1,8 @@
 //! Wraps a game, so that its actions leave a mark in the log and its players have a secret.
 
 use everzone_world::{
-    Arena, AssetId, BlockPos, Column, DVec3, EntityId, Fault, Field, Game, Name, Options, Outcome,
-    Pose, Random, Setup, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, DVec3, EntityId, Fault, Field, Game, Handover, Name, Options,
+    Outcome, Pose, Random, Setup, Spawn, Unit,
 };
 
 /// Counts a player's actions that took effect, in the same unit as each. No client may see it.
@@ -40,6 +40,10 @@ impl<G: Game> Game for Witnessed<G> {
 
     fn allow_instance(&self, unit: &mut Unit, by: EntityId, asset: AssetId, at: DVec3) -> Outcome {
         self.0.allow_instance(unit, by, asset, at).and_then(|()| mark(unit, by))
+    }
+
+    fn reshard(&self, slices: &mut Handover) -> Outcome {
+        self.0.reshard(slices)
     }
 
     fn terrain(&self, x: i32, z: i32, column: &mut Column) {

@@ -23,7 +23,7 @@ impl Moderator {
         let filter = filter(cluster.now_ms(), random, player, place);
         let request = match (random.u8(..10), random.choice(&self.jobs)) {
             (0..3, Some(job)) => {
-                zone = job.id.keeper().expect("a job has a keeper");
+                zone = job.id.keeper(cluster.map()).expect("a job has a keeper");
                 start(Work::Redo(job.id), false)
             }
             (3, _) => start(Work::Purge(Filter { item: Some(GOLD), ..filter }), false),

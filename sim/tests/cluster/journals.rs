@@ -50,7 +50,7 @@ fn a_kill_loses_at_most_a_second_of_motion() {
     assert!(most > 0.0 && most <= 1.0, "{most} s were lost");
 }
 
-/// Neither side may send the other anything, and both say why.
+/// Neither side may send the other anything, both say why, and the one at fault stops playing.
 fn assert_shut_out(cluster: &mut Cluster, ada: Player, why: &str) {
     let [west, east] = sides(cluster);
     cluster.run_ticks(10);
@@ -58,6 +58,10 @@ fn assert_shut_out(cluster: &mut Cluster, ada: Player, why: &str) {
     assert!(problems.iter().any(|it| it.contains(&format!("zone {east} {why}"))), "{problems:?}");
     let problems = cluster.zone(east).unwrap().status().problems;
     assert!(problems.iter().any(|it| it.contains(&format!("zone {west} "))), "{problems:?}");
+    assert_eq!(
+        [west, east].map(|it| cluster.zone(it).unwrap().status().state),
+        ["running", "stale"]
+    );
     cluster.act(ada, place(EAST_BLOCK, WOOD)).unwrap_err();
     assert_eq!(cluster.entity(cluster.id_of(ada)).unwrap().0, west);
     cluster.act(ada, place(WEST_BLOCK, WOOD)).unwrap();
@@ -86,4 +90,21 @@ fn a_zone_on_an_older_journal_is_refused_whichever_way_the_forgotten_mail_went()
         cluster.restart(east);
         assert_shut_out(cluster, ada, "disagrees about past mail");
     }
+}
+
+#[test]
+fn an_older_journal_that_has_forgotten_only_its_own_edits_stops_its_zone() {
+    let cluster = &mut sandbox();
+    let (bob, [_, east]) = (join_at(cluster, "bob", EAST), sides(cluster));
+    cluster.run_ticks(40);
+    cluster.lie(east, Some(Lie::Forgetful));
+    cluster.stop_checking();
+    cluster.act(bob, place(EAST_BLOCK, STONE)).unwrap();
+    cluster.run_ticks(5);
+    cluster.lie(east, None);
+    cluster.restart(east);
+    cluster.run_until(|it| it.zone(east).unwrap().status().state == "stale");
+    let refused = cluster.order(bob, Order::Give { item: GOLD, count: 1 });
+    assert_eq!(refused, Some(Reply::Unavailable("the zone's journal is not its latest".into())));
+    assert!(cluster.verify().damage.concat().contains(&format!("zone {east}'s journal")));
 }

@@ -44,7 +44,7 @@ fn a_match_gives_fresh_avatars_and_sends_rewards_home_when_it_ends() {
 
     cluster.act(ada, Move::End).unwrap();
     arrive(&mut cluster, &players, None);
-    assert_eq!(players.map(|it| cluster.replica(it).you.count(GOLD)), [4, 1]);
+    cluster.run_until(|it| players.map(|player| it.replica(player).you.count(GOLD)) == [4, 1]);
     assert_eq!(cluster.matches(), []);
     cluster.act(bob, Move::Enter(id)).unwrap();
     cluster.act(bob, Move::Point).unwrap();

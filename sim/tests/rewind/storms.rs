@@ -110,6 +110,7 @@ fn no_item_or_player_is_lost_or_doubled_by_rewinds_at_a_busy_border() {
             let id = cluster.id_of(player);
             assert_eq!(cluster.worlds().filter(|world| world.held(id).is_some()).count(), 1);
         }
+        assert_eq!(cluster.verify().damage, [""; 0]);
     }
 }
 
@@ -151,5 +152,6 @@ fn every_player_comes_home_from_matches_with_each_point_paid_once() {
             );
             assert!(paid == acked || rewinds && paid < acked, "{player:?} has {paid} for {acked}");
         }
+        assert_eq!(cluster.verify().damage, [""; 0]);
     }
 }

@@ -112,11 +112,12 @@ pub trait Operate {
 
     /// Of each zone's durable state.
     fn digests(&mut self) -> Vec<String> {
+        let zones = self.cluster().map().zones();
         let digest = |zone| match self.cluster().ask(zone, Request::Digest) {
             Some(Reply::Digest { durable_digest, .. }) => durable_digest.to_string(),
             other => panic!("zone {zone} answers {other:?}"),
         };
-        (0..4).map(ZoneId).map(digest).collect()
+        zones.map(digest).collect()
     }
 
     fn look(&mut self, at: BlockPos) -> (Name, Option<Contents>) {
@@ -161,7 +162,7 @@ pub trait Operate {
     }
 
     fn restart_all(&mut self) {
-        (0..4).for_each(|zone| self.cluster().restart(ZoneId(zone)));
+        self.cluster().map().zones().for_each(|zone| self.cluster().restart(zone));
         self.cluster().settle();
     }
 }

@@ -11,5 +11,6 @@ mod jobs;
 mod looks;
 mod lookups;
 mod model;
+mod reshards;
 mod rewinds;
 mod seeds;

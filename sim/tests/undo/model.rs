@@ -1,4 +1,4 @@
-//! Random edits, undos and redos agree with a list of every write and its mark.
+//! Random edits, undos, redos and reshards agree with a list of every write and its mark.
 
 use crate::harness::*;
 use everzone_world::mend::JobId;
@@ -155,6 +155,8 @@ fn blocks_and_totals_agree_with_the_model_through_random_edits_undos_and_redos()
             (0..run.random.u8(..20)).for_each(|_| run.act());
             if run.random.u8(..5) == 0 {
                 run.cluster.restart_all();
+            } else if seed % 3 == 2 && run.random.u8(..4) == 0 {
+                run.cluster.reshard(run.random.u32(1..6)).unwrap();
             }
             run.work();
             run.check();

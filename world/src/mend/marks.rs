@@ -99,7 +99,7 @@ pub enum Rule {
 pub struct Marks {
     /// Oldest first.
     pub rules: Vec<(JobId, Rule)>,
-    /// Ticks whose edits a resume has taken back.
+    /// Ticks whose edits a resume has taken back, newest first.
     abandoned: Vec<Range<u64>>,
 }
 
@@ -122,7 +122,8 @@ impl Marks {
 
     #[inline]
     pub fn is_abandoned(&self, tick: Tick) -> bool {
-        self.abandoned.iter().any(|ticks| ticks.contains(&tick.0))
+        let nearest = self.abandoned.partition_point(|ticks| ticks.start > tick.0);
+        self.abandoned.get(nearest).is_some_and(|ticks| ticks.contains(&tick.0))
     }
 
     /// The undos that have not been reversed.

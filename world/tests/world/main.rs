@@ -3,6 +3,7 @@
 mod blocks;
 mod digest;
 mod game;
+mod handover;
 mod harness;
 mod log;
 mod map;

@@ -61,3 +61,19 @@ fn every_static_entity_is_in_exactly_one_zone() {
     ids.sort_unstable();
     assert!(ids.into_iter().eq(1..=100_000));
 }
+
+#[test]
+fn balanced_shares_differ_by_at_most_a_chunks_load_and_no_zone_is_left_without_ground() {
+    check(200, (3u32..12, 1u32..10, 0u64..1000), |(side, zones, seed)| {
+        let (even, mut random) = (ZoneMap::even(side * 16, 1), Random::keyed([seed]));
+        let loads: Vec<_> = chunks(&even).into_iter().map(|at| (at, random.below(100))).collect();
+        let map = even.balanced(zones, loads.iter().copied());
+        assert_eq!(ZoneMap::starting_at(side * 16, &map.starts()).as_ref(), Ok(&map));
+        let mut shares = vec![0; map.count()];
+        loads.iter().for_each(|&(at, load)| shares[map.owner(at).index()] += load);
+        let fair = shares.iter().sum::<u64>() / u64::from(zones);
+        assert!(shares.iter().all(|share| share.abs_diff(fair) <= 100), "{shares:?}");
+        let crowded = even.balanced(zones, loads.iter().take(1).map(|&(at, _)| (at, 9)));
+        assert_eq!(crowded.count(), zones as usize);
+    });
+}

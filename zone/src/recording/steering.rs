@@ -321,7 +321,10 @@ impl Zone {
         self.note_resume(batch, shown);
         let arrivals = self.recording.iter().flat_map(|recording| &recording.arrivals);
         let again: Vec<_> = arrivals.filter(|(tick, _)| *tick > shown).cloned().collect();
-        again.into_iter().for_each(|(_, arrival)| self.apply_arrival(arrival));
+        for (_, arrival) in again {
+            arrival.entity().inspect(|entity| batch.note_return(&entity.contents));
+            self.apply_arrival(arrival);
+        }
         self.play_on();
         self.announce_recording();
         let answer = |giver| match giver {

@@ -24,10 +24,24 @@ pub(crate) fn folder(data: &Path, id: ZoneId) -> PathBuf {
     data.join(format!("{PREFIX}{id}"))
 }
 
+/// The folder that has a zone's or a match's journal.
+pub fn journal_folder(data: &Path, zone: ZoneId) -> PathBuf {
+    if zone.is_match() { folder(data, zone) } else { data.into() }
+}
+
+/// The zone or match that a file or folder in the data folder belongs to.
+pub fn owner_of_file(name: &str) -> Option<ZoneId> {
+    everzone_journal::owner_of_file(name).or(of_folder(name))
+}
+
+fn of_folder(name: &str) -> Option<ZoneId> {
+    name.strip_prefix(PREFIX)?.parse().ok().map(ZoneId)
+}
+
 /// The matches that have files here.
 fn stored(data: &Path) -> io::Result<Vec<ZoneId>> {
-    let id = |entry: fs::DirEntry| entry.file_name().to_str()?.strip_prefix(PREFIX)?.parse().ok();
-    Ok(fs::read_dir(data)?.flatten().filter_map(id).map(ZoneId).collect())
+    let id = |entry: fs::DirEntry| of_folder(entry.file_name().to_str()?);
+    Ok(fs::read_dir(data)?.flatten().filter_map(id).collect())
 }
 
 async fn delete(folder: PathBuf) {

@@ -66,7 +66,7 @@ fn no_job(id: impl std::fmt::Display) -> Problem {
 /// The job, and its keeper.
 fn read_id(cluster: &Cluster, text: &str) -> Result<(JobId, ZoneId), Problem> {
     let id = JobId(text.parse().map_err(|_| no_job(text))?);
-    let keeper = id.keeper().filter(|zone| zone.index() < cluster.map.count());
+    let keeper = id.keeper(&cluster.map).filter(|zone| zone.index() < cluster.map.count());
     Ok((id, keeper.ok_or_else(|| no_job(id))?))
 }
 
