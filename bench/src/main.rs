@@ -1,5 +1,6 @@
 //! Runs each benchmark beside its peer or baseline, and prints the ratio beside its target.
 
+mod data;
 mod edits;
 mod herd;
 mod history;
@@ -31,6 +32,8 @@ enum Benchmark {
     Undo,
     History,
     Seek,
+    /// Backup, restore, verify and reshard
+    Data,
     Queries,
     Poses,
     #[value(hide = true)]
@@ -53,8 +56,9 @@ fn main() -> Result<()> {
     use Benchmark::*;
     let Args { mut benchmarks, scale, alone } = Args::parse();
     if benchmarks.is_empty() {
-        benchmarks =
-            vec![Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History, Queries, Poses];
+        benchmarks = vec![
+            Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History, Data, Queries, Poses,
+        ];
     }
     rlimit::increase_nofile_limit(1 << 20)?;
     let scaled = |size: u64| (size as f64 * scale).round() as u64;
@@ -69,6 +73,7 @@ fn main() -> Result<()> {
         History => history::run(scaled(15_000_000)),
         Queries => queries::run(),
         Poses => poses::run(scaled(64)),
+        Data => data::run(scaled(10_000_000)),
         BareSockets => players::serve_bare(),
     })
 }

@@ -10,8 +10,12 @@ use std::{
 };
 
 /// Builds the shipped binary, and says where it is. With this package beside it, the
-/// dependencies keep the features that they were just built with.
+/// dependencies keep the features that they were just built with. `EVERZONE_BINARY` names
+/// another to measure.
 pub fn everzone() -> Result<PathBuf> {
+    if let Some(binary) = std::env::var_os("EVERZONE_BINARY") {
+        return Ok(std::path::absolute(binary)?);
+    }
     let mut build = Command::new(env!("CARGO"));
     build.args(["build", "--release", "--quiet", "-p", "everzone", "-p", "everzone-bench"]);
     ensure!(build.current_dir(env!("CARGO_MANIFEST_DIR")).status()?.success(), "the build failed");
