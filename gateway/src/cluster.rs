@@ -27,7 +27,7 @@ use tokio::{
 
 pub(crate) const RETRY: Duration = Duration::from_millis(10);
 /// A zone that says nothing for this long is listed as down.
-pub(crate) const STATUS_WAIT: Duration = Duration::from_secs(1);
+const STATUS_WAIT: Duration = Duration::from_secs(1);
 
 /// What each zone of the open world last said of itself, for all of a gateway's threads.
 #[derive(Clone)]
@@ -103,6 +103,15 @@ impl Cluster {
                 return Err(Problem::unavailable(why));
             }
             sleep(RETRY).await;
+        }
+    }
+
+    /// For a read that can do without a zone. It waits for a slow one, and not for one that is down.
+    pub async fn ask_if_up(&self, zone: ZoneId, request: Request) -> Option<Reply> {
+        match zone.is_match() {
+            // There may be no link to it yet.
+            true => self.ask(zone, request).await.ok(),
+            false => self.ask_once(zone, request, ZONE_WAIT).await.ok(),
         }
     }
 

@@ -150,7 +150,7 @@ def test_a_zone_is_snapshotted_and_crashed_and_a_lost_server_is_told(console, se
     expect(fact(zone(console, 2), "Restarts")).to_have_text("1")
 
 
-def test_a_click_finds_a_griefer_who_is_undone_and_redone(console, server, join, expected_errors):
+def test_a_click_finds_a_griefer_who_is_undone_and_redone(console, server, join):
     ada, eve = join("ada"), join("eve")
     server.api("POST /api/players/ada/give", {"item": "apple", "count": 5})
     ada.act("place", at=[28, 1, 28], block="chest")
@@ -207,6 +207,7 @@ def test_the_map_and_the_slices_follow_a_look_a_seek_and_a_resume(console, serve
         expect_middle(console, colour)
 
     shows(STONE, 2)
+    wait_for("the bar to reach the edits", lambda: int(slider.get_attribute("max")) > wood)
     console.get_by_label("Only look").check()
     slider.fill(str(wood))
     shows(WOOD, 1)

@@ -1,10 +1,7 @@
 //! Routes that list players and assets, a page at a time over all zones.
 
 use super::{Answer, Problem, Route, Viewer, get, text::Hash, world::find};
-use crate::{
-    cluster::{Cluster, STATUS_WAIT},
-    limits::LIST_ROWS,
-};
+use crate::{cluster::Cluster, limits::LIST_ROWS};
 use actix_web::web::{Data, Json, Query};
 use everzone_protocol::{
     look::Roll,
@@ -15,7 +12,6 @@ use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use tokio::time::timeout;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
@@ -44,10 +40,10 @@ async fn merge<K: Copy + Ord + ToString, V>(
     limit: usize,
     rows_of: impl Fn(Reply) -> Option<Vec<(K, V)>>,
 ) -> (Vec<(K, V)>, Paging) {
-    let ask = |&zone| timeout(STATUS_WAIT, cluster.ask(zone, request.clone()));
+    let ask = |&zone| cluster.ask_if_up(zone, request.clone());
     let (mut rows, mut missing_zones) = (BTreeMap::new(), Vec::new());
     for (&zone, reply) in zones.iter().zip(join_all(zones.iter().map(ask)).await) {
-        match reply.ok().and_then(Result::ok).and_then(&rows_of) {
+        match reply.and_then(&rows_of) {
             Some(theirs) => rows.extend(theirs),
             None => missing_zones.push(zone),
         }
@@ -94,7 +90,7 @@ struct Whereabouts {
 }
 
 async fn listed(cluster: &Cluster, account: Account, id: EntityId) -> Listed {
-    let Ok(Ok((entity, zone, online))) = timeout(STATUS_WAIT, find(cluster, id)).await else {
+    let Ok((entity, zone, online)) = find(cluster, id).await else {
         return Listed { name: account.name(), entity: id, whereabouts: None };
     };
     let whereabouts = Some(Whereabouts { online, zone, position: entity.position().to_array() });

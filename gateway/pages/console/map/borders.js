@@ -106,7 +106,14 @@ export class Borders {
       const [left, top, width, height] = camera.pixels(largest);
       const name = width < 70 ? String(id) : note ? `${zoneName(id)} · ${note}` : zoneName(id);
       if (width > 20)
-        label(pen, name, left + width / 2, top + Math.min(height / 2, 18), colour, 13);
+        label(
+          pen,
+          name,
+          left + width / 2,
+          top + Math.min(height / 2, 18),
+          glow > 0 || tone === "bad" ? TONES.plain : colour,
+          13,
+        );
     }
   }
 }

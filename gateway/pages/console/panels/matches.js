@@ -136,7 +136,7 @@ export function match({ map, statuses, query, signal }) {
     h(
       "div",
       { class: "inline" },
-      field("Player", "player", { required: true }),
+      field("Add a player", "player", { required: true }),
       submit("Bring in", ""),
     ),
   );

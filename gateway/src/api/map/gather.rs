@@ -1,10 +1,7 @@
 //! Asks the zones that may hold something in a square what they see there.
 
 use super::{Atlas, Problem};
-use crate::{
-    cluster::Cluster,
-    limits::{MAP_ANSWERS, ZONE_WAIT},
-};
+use crate::{cluster::Cluster, limits::MAP_ANSWERS};
 use everzone_protocol::{
     look::{Layer, Look, Seen},
     recording::{Command, RecordingId},
@@ -130,8 +127,7 @@ impl Gathering<'_> {
                     reply => Some(reply),
                 }
             }
-            None if zone.is_match() => Some(cluster.ask(zone, Request::Look(look)).await?),
-            None => cluster.ask_once(zone, Request::Look(look), ZONE_WAIT).await.ok(),
+            None => cluster.ask_if_up(zone, Request::Look(look)).await,
         };
         Ok(if let Some(Reply::Seen(seen)) = reply { Some(seen) } else { None })
     }
