@@ -1,5 +1,9 @@
 //! `cluster.toml`, and the settings that each part is given from it.
 
+mod public;
+
+pub use public::{Limits, Tls};
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use everzone_gateway::Pages;
 use everzone_journal::Retention;
@@ -21,6 +25,8 @@ pub struct File<GameConfig> {
     pub zones: Zones,
     pub gateway: Gateway,
     pub history: History,
+    pub limits: Limits,
+    pub tls: Option<Tls>,
     pub game: GameConfig,
 }
 
@@ -84,11 +90,19 @@ pub struct Gateway {
     /// In metres.
     pub view_distance: u32,
     pub threads: usize,
+    pub guests: bool,
+    pub trusted_proxies: Vec<everzone_gateway::Range>,
 }
 
 impl Default for Gateway {
     fn default() -> Self {
-        Self { listen: "127.0.0.1:8080".into(), view_distance: 64, threads: 1 }
+        Self {
+            listen: "127.0.0.1:8080".into(),
+            view_distance: 64,
+            threads: 1,
+            guests: true,
+            trusted_proxies: Vec::new(),
+        }
     }
 }
 
@@ -149,6 +163,8 @@ pub struct Config {
     pub world: World,
     pub zones: Zones,
     pub gateway: Gateway,
+    pub limits: Limits,
+    pub tls: Option<Tls>,
     pub retention: Retention,
     pub map: ZoneMap,
     /// As it was read.
@@ -170,7 +186,8 @@ impl Config {
     }
 
     pub fn parse<G: Game>(text: &str) -> Result<Self> {
-        let File::<G::Config> { world, zones, gateway, history, game } = toml::from_str(text)?;
+        let File::<G::Config> { world, zones, gateway, history, limits, tls, game } =
+            toml::from_str(text)?;
         let chunk = CHUNK_M as u32;
         within("world.size", world.size, chunk..=WORLD_M)?;
         ensure!(
@@ -187,6 +204,8 @@ impl Config {
         has_port("gateway.listen", &gateway.listen)?;
         within("gateway.view_distance", gateway.view_distance, chunk..=256)?;
         within("gateway.threads", gateway.threads, 1..=64)?;
+        limits.check()?;
+        tls.iter().try_for_each(Tls::check)?;
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
         let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
         let (map, retention) = (zones.map(world.size)?, history.retention()?);
@@ -196,6 +215,8 @@ impl Config {
             world,
             zones,
             gateway,
+            limits,
+            tls,
             retention,
             rules,
             pages: Pages::default(),
@@ -245,7 +266,9 @@ impl Config {
     }
 
     pub fn zone_settings(&self) -> everzone_zone::Settings {
+        let spawns = self.limits.spawns_per_player.unwrap_or((self.zones.slots / 8).max(64));
         everzone_zone::Settings {
+            spawns_per_player: Some(spawns),
             logout_grace_s: self.zones.logout_grace_s,
             retention: self.retention,
         }

@@ -1,5 +1,6 @@
 //! The HTTP API from a terminal. The server reads every filter, so both refuse the same things.
 
+mod access;
 mod jobs;
 mod remote;
 mod show;
@@ -51,15 +52,17 @@ pub(crate) enum Command {
     },
     /// Erases edits from history for good, leaving the world as it is
     Purge(Order),
+    #[command(flatten)]
+    Access(access::Command),
 }
 
 #[derive(Args)]
 pub(crate) struct Target {
     /// A gateway [default: gateway.listen in the config]
-    #[arg(long, env = "EVERZONE_URL")]
+    #[arg(long, global = true, env = "EVERZONE_URL")]
     pub url: Option<String>,
     /// Prints the server's JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
 }
 
@@ -141,6 +144,7 @@ impl Command {
             Self::Undo(Order { manner, .. })
             | Self::Purge(Order { manner, .. })
             | Self::Redo { manner, .. } => &manner.target,
+            Self::Access(command) => command.target(),
         }
     }
 
@@ -160,6 +164,7 @@ impl Command {
                 query.extend(cursor.clone().map(|cursor| ("cursor".into(), cursor)));
                 print(remote.get("/api/history", &query)?, show::history)
             }
+            Self::Access(command) => command.run(remote),
             Self::Undo(order) => jobs::order(remote, "/api/undos", order),
             Self::Purge(order) => jobs::order(remote, "/api/purges", order),
             Self::Redo { id, manner } => {

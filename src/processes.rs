@@ -3,12 +3,12 @@
 //! Each does all that can refuse a start (ports, then journals) before it writes any file.
 
 use crate::{
-    config::Config,
+    config::{Config, Tls},
     console,
-    secrets::{ADMIN_TOKEN, LINK_SECRET},
+    secrets::{ADMIN_TOKEN, LINK_SECRET, jwt_key},
 };
 use anyhow::{Context, Result, anyhow, bail};
-use everzone_gateway::Options;
+use everzone_gateway::{Certificate, Guard, Options, Policy};
 use everzone_journal::{Error, Found, Problem};
 use everzone_protocol::{
     link::Caller,
@@ -63,7 +63,7 @@ fn bind(address: &str, key: &str) -> Result<TcpListener> {
             ErrorKind::AddrInUse => "Stop what is using it, or choose another",
             _ => "Give a HOST:PORT of this machine",
         };
-        anyhow!("cannot listen on {address}: {error}. {advice} with {key} or --listen")
+        anyhow!("cannot listen on {address}: {error}. {advice} with {key}")
     })
 }
 
@@ -96,6 +96,21 @@ fn gateway_options(config: &Config, data: &Path, routes: Vec<Route>) -> Result<O
         threads: config.gateway.threads,
         config: config.text.clone(),
         pages: config.pages,
+    })
+}
+
+fn guard(config: &Config, data: &Path) -> Result<Guard> {
+    let open = |Tls { listen, certificate, key }| {
+        let certificate =
+            Certificate::open(certificate, key).map_err(|it| anyhow!("[tls]: {it}"))?;
+        anyhow::Ok((bind(&listen, "tls.listen")?, certificate))
+    };
+    let (guests, actions_per_s) = (config.gateway.guests, config.limits.actions_per_second);
+    Ok(Guard {
+        policy: Policy { guests, jwt_key: jwt_key(data, guests)?, actions_per_s },
+        quotas: config.limits.quotas(),
+        trusted_proxies: config.gateway.trusted_proxies.clone(),
+        tls: config.tls.clone().map(open).transpose()?,
     })
 }
 
@@ -135,7 +150,8 @@ fn find_journals(config: &Config, data: &Path) -> Result<Vec<Found>> {
 }
 
 pub(crate) async fn up(config: &Config, data: &Path, stop: CancellationToken) -> Result<()> {
-    let listener = bind(&config.gateway.listen, "gateway.listen")?;
+    let listener = bind(&config.gateway.listen, "gateway.listen or --listen")?;
+    let guard = guard(config, data)?;
     let mut found = find_journals(config, data)?;
     ADMIN_TOKEN.check(data)?;
     // Every journal exists before any is played on.
@@ -162,7 +178,7 @@ pub(crate) async fn up(config: &Config, data: &Path, stop: CancellationToken) ->
             return Ok(());
         }
         println!("{banner}");
-        everzone_gateway::serve(listener, options, stop.clone()).await
+        everzone_gateway::serve(listener, options, guard, stop.clone()).await
     };
     let (zones, gateway) = tokio::join!(join_all(zones), gateway);
     zones.into_iter().collect::<Result<(), _>>()?;
@@ -177,7 +193,7 @@ pub(crate) async fn zone(
     stop: CancellationToken,
 ) -> Result<()> {
     let addresses = config.addresses()?;
-    let listener = bind(listen.unwrap_or(&addresses[zone.index()]), "zones.addresses")?;
+    let listener = bind(listen.unwrap_or(&addresses[zone.index()]), "zones.addresses or --listen")?;
     let found = Found::in_folder(data, &config.plan(zone))?;
     let (credentials, (door, calls)) = (credentials(config, data)?, transport::door());
     let routes = tcp_routes(addresses, &credentials);
@@ -189,10 +205,11 @@ pub(crate) async fn zone(
 
 pub(crate) async fn gateway(config: &Config, data: &Path, stop: CancellationToken) -> Result<()> {
     let addresses = config.addresses()?;
-    let listener = bind(&config.gateway.listen, "gateway.listen")?;
+    let listener = bind(&config.gateway.listen, "gateway.listen or --listen")?;
+    let guard = guard(config, data)?;
     ADMIN_TOKEN.check(data)?;
     let options =
         gateway_options(config, data, tcp_routes(addresses, &credentials(config, data)?))?;
     println!("{}", banner(&listener, config, data)?);
-    everzone_gateway::serve(listener, options, stop).await.context("the gateway failed")
+    everzone_gateway::serve(listener, options, guard, stop).await.context("the gateway failed")
 }

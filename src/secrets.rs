@@ -1,6 +1,7 @@
-//! The admin token and the link secret. Neither has a default: the first start makes them.
+//! The admin token, the link secret and the backend's secret. None has a default.
 
 use anyhow::{Result, anyhow, ensure};
+use everzone_gateway::JwtKey;
 use std::{
     env, fs,
     io::{self, ErrorKind, Write},
@@ -15,6 +16,27 @@ pub(crate) struct Secret {
 pub(crate) const ADMIN_TOKEN: Secret =
     Secret { variable: "EVERZONE_ADMIN_TOKEN", file: "admin-token" };
 pub(crate) const LINK_SECRET: Secret = Secret { variable: "EVERZONE_SECRET", file: "link-secret" };
+
+/// Never made, because the game's backend must have it too.
+const JWT_SECRET: Secret = Secret { variable: "EVERZONE_JWT_SECRET", file: "jwt-secret" };
+
+/// What checks the tokens that the game's backend signs, if there is a backend.
+pub(crate) fn jwt_key(data: &Path, guests: bool) -> Result<Option<JwtKey>> {
+    let Secret { variable, file } = JWT_SECRET;
+    if JWT_SECRET.path(data).is_some_and(|path| !path.exists()) {
+        ensure!(
+            guests,
+            "gateway.guests is false, so nobody could join. Set {variable}, or write secrets/{file} in the data folder"
+        );
+        return Ok(None);
+    }
+    let (secret, least) = (JWT_SECRET.get(data)?, JwtKey::LEAST_BYTES);
+    ensure!(
+        secret.len() >= least,
+        "{variable}, or secrets/{file}, must be at least {least} characters; `openssl rand -hex 32` makes one"
+    );
+    Ok(Some(JwtKey::new(&secret)))
+}
 
 impl Secret {
     /// Its file, unless its variable overrides that.

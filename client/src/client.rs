@@ -30,7 +30,7 @@ impl Login {
 }
 
 impl Client {
-    /// Joins as a new guest. `url` is `http://host:port`, `ws://host:port` or `ws://host:port/play`.
+    /// Joins as a new guest. `url` starts with `http://`, `https://`, `ws://` or `wss://`, and may end in `/play`.
     pub async fn join(url: &str, name: &str) -> Result<Self, Error> {
         Self::connect(url, Login::guest(name), Encoding::Cbor).await
     }

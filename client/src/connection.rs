@@ -4,6 +4,7 @@ use crate::{
     Encoding, Event,
     limits::{BUFFER_BYTES, CLOSE_TIMEOUT, DIAL_TIMEOUT, FIRST_BACKOFF, LAST_BACKOFF, QUIET},
     shared::{Shared, State},
+    tls,
 };
 use bytes::Bytes;
 use futures_util::{
@@ -18,7 +19,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tokio_tungstenite::{
-    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config,
     tungstenite::{self, ClientRequestBuilder, Message, http::Uri, protocol::WebSocketConfig},
 };
 
@@ -32,11 +33,17 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub fn new(url: &str, encoding: Encoding) -> Result<Self, String> {
-        let address = url.strip_prefix("http://").or(url.strip_prefix("ws://"));
-        let address = address.ok_or("the address must start with http:// or ws://")?;
+        let (scheme, address) = match url.split_once("://") {
+            Some(("http" | "ws", address)) => ("ws", address),
+            Some(("https" | "wss", address)) => ("wss", address),
+            _ => {
+                return Err("the address must start with http://, https://, ws:// or wss://".into());
+            }
+        };
         let address = address.trim_end_matches('/');
         let path = if address.ends_with("/play") { "" } else { "/play" };
-        let uri = format!("ws://{address}{path}").parse::<Uri>().map_err(|e| e.to_string())?;
+        let uri =
+            format!("{scheme}://{address}{path}").parse::<Uri>().map_err(|e| e.to_string())?;
         Ok(Self { uri, encoding })
     }
 
@@ -46,13 +53,23 @@ impl Endpoint {
         let config = WebSocketConfig::default();
         let config = config.read_buffer_size(BUFFER_BYTES).write_buffer_size(BUFFER_BYTES);
         let no_delay = true;
-        let dialling = Box::pin(connect_async_with_config(request, Some(config), no_delay));
+        let is_secure = self.uri.scheme_str() == Some("wss");
+        let tls = is_secure.then(|| Connector::Rustls(tls::CONFIG.clone()));
+        let dialling =
+            Box::pin(connect_async_tls_with_config(request, Some(config), no_delay, tls));
         match timeout(DIAL_TIMEOUT, dialling).await {
             Ok(Ok((socket, _))) => Ok(socket),
-            Ok(Err(error)) => Err(error.to_string()),
+            Ok(Err(error)) => Err(refusal(&error).unwrap_or_else(|| error.to_string())),
             Err(_) => Err(format!("no answer within {DIAL_TIMEOUT:?}")),
         }
     }
+}
+
+/// The gateway's own words, if it is what turned the socket away.
+fn refusal(error: &tungstenite::Error) -> Option<String> {
+    let tungstenite::Error::Http(response) = error else { return None };
+    let problem: serde_json::Value = serde_json::from_slice(response.body().as_ref()?).ok()?;
+    Some(format!("{error}: {}", problem["detail"].as_str()?))
 }
 
 /// Runs until the session ends.

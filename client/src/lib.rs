@@ -24,6 +24,7 @@ mod error;
 pub mod limits;
 mod session;
 mod shared;
+mod tls;
 
 pub use client::Client;
 pub use error::Error;

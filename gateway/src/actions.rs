@@ -1,6 +1,6 @@
 //! A player's unanswered actions, kept so that they can be sent again to whichever zone has them.
 
-use crate::limits::{QUEUED_ACTION_BYTES, QUEUED_ACTIONS};
+use crate::limits::{ACTION_BURST_S, QUEUED_ACTION_BYTES, QUEUED_ACTIONS};
 use everzone_protocol::{limits::ACTIONS_IN_FLIGHT, link::Act};
 use everzone_world::{AssetId, Position};
 use serde::Deserialize;
@@ -35,6 +35,8 @@ struct Queued {
     bytes: usize,
     /// It, and so everything behind it, waits to hear that this asset exists.
     unchecked: Option<AssetId>,
+    /// It has been counted against the player's rate.
+    is_paid: bool,
 }
 
 fn bytes(act: &Act) -> usize {
@@ -51,6 +53,8 @@ pub(crate) struct Actions {
     bytes: usize,
     /// How many at the front the present zone has been sent.
     sent: usize,
+    /// Actions that the rate has yet to make up for.
+    spent: u32,
 }
 
 impl Actions {
@@ -67,7 +71,7 @@ impl Actions {
         let unchecked = if let Act::InstanceAsset { asset, .. } = act { Some(asset) } else { None };
         let bytes = bytes(&act);
         self.bytes += bytes;
-        self.queue.push_back(Queued { id, act, bytes, unchecked });
+        self.queue.push_back(Queued { id, act, bytes, unchecked, is_paid: false });
         unchecked
     }
 
@@ -81,11 +85,22 @@ impl Actions {
     }
 
     /// The next action that may go to the zone.
-    pub fn next_to_send(&mut self) -> Option<(u64, Act)> {
-        let next = self.queue.get(self.sent).filter(|queued| queued.unchecked.is_none());
+    pub fn next_to_send(&mut self, per_s: u32) -> Option<(u64, Act)> {
+        let next = self.queue.get_mut(self.sent).filter(|queued| queued.unchecked.is_none());
         let next = next.filter(|_| self.sent < ACTIONS_IN_FLIGHT)?;
+        if !next.is_paid {
+            if self.spent >= per_s.saturating_mul(ACTION_BURST_S) {
+                return None;
+            }
+            (next.is_paid, self.spent) = (true, self.spent + 1);
+        }
         self.sent += 1;
         Some((next.id, next.act.clone()))
+    }
+
+    /// Call once a second.
+    pub fn second(&mut self, per_s: u32) {
+        self.spent = self.spent.saturating_sub(per_s);
     }
 
     pub fn answered(&mut self, id: u64) {
@@ -98,5 +113,23 @@ impl Actions {
 
     pub fn send_again(&mut self) {
         self.sent = 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn actions_past_the_rate_wait_and_one_sent_again_is_free() {
+        let mut actions = Actions::default();
+        (1..=30).for_each(|id| _ = actions.push(id, Act::LeaveMatch));
+        let last_sent =
+            |it: &mut Actions| std::iter::from_fn(|| it.next_to_send(2)).last().unwrap().0;
+        assert_eq!(last_sent(&mut actions), 20);
+        actions.send_again();
+        assert_eq!(last_sent(&mut actions), 20);
+        actions.second(2);
+        assert_eq!(last_sent(&mut actions), 22);
     }
 }

@@ -2,10 +2,13 @@
 
 use crate::{
     Effect, Gateway, Unreachable,
-    cluster::Statuses,
-    limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES},
+    access::Access,
+    api::Problem,
+    cluster::{RETRY, Statuses},
+    limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES, ZONE_WAIT},
     metrics::METRICS,
     socket::Outlet,
+    visitors::Visit,
 };
 use actix::{
     Actor, ActorStreamExt, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapStream,
@@ -19,8 +22,11 @@ use everzone_protocol::{
 use everzone_world::ZoneId;
 use futures_util::{StreamExt, stream};
 use rustc_hash::FxHashMap;
-use std::{cell::RefCell, rc::Rc, time::Duration};
-use tokio::sync::{mpsc, oneshot};
+use std::{cell::RefCell, rc::Rc, sync::Arc, time::Duration};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep},
+};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 type Answer = oneshot::Sender<Result<Reply, Unreachable>>;
@@ -47,11 +53,11 @@ pub(crate) struct Inlet {
 }
 
 impl Inlet {
-    pub fn opened(&self, socket: SocketId, encoding: Encoding, outlet: Outlet) {
+    pub fn opened(&self, socket: SocketId, encoding: Encoding, outlet: Outlet, visit: Arc<Visit>) {
         METRICS.sockets_opened.inc();
         METRICS.sockets.inc();
         self.outlets.borrow_mut().insert(socket, outlet);
-        self.tell(|gateway| gateway.opened(socket, encoding));
+        self.tell(|gateway| gateway.opened_on(socket, encoding, Some(visit)));
     }
 
     pub fn tell(&self, news: impl FnOnce(&mut Gateway)) {
@@ -65,6 +71,16 @@ impl Inlet {
         if owed(gateway) != before {
             self.actor.do_send(Event::Told);
         }
+    }
+
+    /// Reads the gateway's copy of tokens and sanctions, waiting a little if it has none yet.
+    pub async fn access<T>(&self, read: impl FnOnce(&Access) -> T) -> Result<T, Problem> {
+        let deadline = Instant::now() + ZONE_WAIT;
+        while self.gateway.borrow().access.is_none() && Instant::now() < deadline {
+            sleep(RETRY).await;
+        }
+        let why = "this gateway has yet to hear from zone 0, which keeps tokens and sanctions";
+        self.gateway.borrow().access.as_ref().map(read).ok_or_else(|| Problem::unavailable(why))
     }
 
     /// By message, because it may be said during a panic.

@@ -2,6 +2,7 @@
 
 mod access;
 mod assets;
+mod audit;
 mod backups;
 mod history;
 mod lists;
@@ -13,12 +14,15 @@ mod pages;
 mod problem;
 mod recordings;
 mod route;
+mod sanctions;
 mod text;
+mod tokens;
 mod world;
 mod zones;
 
 pub(crate) use access::Token;
 pub(crate) use assets::Assets;
+pub(crate) use audit::Audit;
 pub(crate) use backups::ConfigText;
 pub(crate) use map::Atlas;
 pub use pages::Pages;
@@ -26,12 +30,12 @@ pub(crate) use problem::Problem;
 
 use crate::{limits::BODY_BYTES, socket};
 use access::Access::{self, Admin, Moderator, Open, Viewer};
+use access::Operator;
 use actix_web::{
     HttpRequest, HttpResponse, Resource, guard,
     http::Method,
     web::{self, Json, JsonConfig, PathConfig, QueryConfig, ServiceConfig},
 };
-use everzone_protocol::request::OPERATOR;
 use route::{Optional, Route, delete, get, post};
 
 type Answer<T> = Result<Json<T>, Problem>;
@@ -47,6 +51,9 @@ fn sections() -> Vec<(&'static str, Vec<Route>)> {
         ("History", history::routes()),
         ("Recordings", recordings::routes()),
         ("Matches", matches::routes()),
+        ("Sanctions", sanctions::routes()),
+        ("Tokens", tokens::routes()),
+        ("Audit", audit::routes()),
         ("Monitoring", monitoring::routes()),
         ("Backups", backups::routes()),
         ("Gateway", gateway_routes()),
@@ -63,7 +70,9 @@ fn gateway_routes() -> Vec<Route> {
         get(Open, "/play", socket::play, "Open a player's WebSocket")
             .about("The subprotocol is `everzone.v1.json` or `everzone.v1.cbor`.")
             .gives(101, None, "The socket is open")
-            .fails(400, "It is not a WebSocket handshake, or offers no known subprotocol"),
+            .fails(400, "It is not a WebSocket handshake, or offers no known subprotocol")
+            .fails(429, "This address has too many sockets, or opens them too often")
+            .fails(503, "The gateway is full"),
         pages::route(),
     ]
 }

@@ -1,13 +1,17 @@
 //! A gateway's state, and what goes into it.
 
 use crate::{
+    JwtKey,
+    access::Access,
     limits::{DRAIN_S, MESSAGES_PER_S},
     links::Links,
     session::Session,
+    visitors::Visit,
 };
 use actix_http::ws::{CloseCode, OpCode};
 use bytes::Bytes;
 use everzone_protocol::{
+    access::KEEPER,
     link::{FromZone, PlayerNews, SocketId, ToZone},
     play::{ClientMessage, Encoding, ServerMessage},
     request::{Reply, Request},
@@ -15,6 +19,7 @@ use everzone_protocol::{
 use everzone_world::{AssetId, ZoneId, ZoneMap};
 use rustc_hash::FxHashMap;
 use slab::Slab;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -22,6 +27,20 @@ pub struct Settings {
     pub tick_hz: u32,
     /// A player sees this many cells each way from their own.
     pub view_cells: i32,
+}
+
+/// Who may play, and how fast. By default anyone, at any rate.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub guests: bool,
+    pub jwt_key: Option<JwtKey>,
+    pub actions_per_s: u32,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { guests: true, jwt_key: None, actions_per_s: u32::MAX }
+    }
 }
 
 /// What a gateway needs done, in order.
@@ -58,6 +77,9 @@ pub(crate) enum Asker {
 
 pub struct Gateway {
     pub(crate) settings: Settings,
+    pub(crate) policy: Policy,
+    /// None until zone 0 has first been heard from.
+    pub(crate) access: Option<Access>,
     pub(crate) zones: Links,
     pub(crate) sessions: Slab<Session>,
     seats: FxHashMap<SocketId, Seat>,
@@ -78,6 +100,8 @@ impl Gateway {
         Self {
             zones: Links::new(&settings.map),
             settings,
+            policy: Policy::default(),
+            access: None,
             sessions: Slab::new(),
             seats: FxHashMap::default(),
             unflushed: Vec::new(),
@@ -88,6 +112,10 @@ impl Gateway {
             secrets: blake3::Hasher::new_keyed(&seed).finalize_xof(),
             questions: 0,
         }
+    }
+
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
     }
 
     pub(crate) fn new_secret(&mut self) -> String {
@@ -141,7 +169,16 @@ impl Gateway {
 
     /// `socket` must never have been used before.
     pub fn opened(&mut self, socket: SocketId, encoding: Encoding) {
-        let seat = self.sessions.insert(Session::new(socket, encoding));
+        self.opened_on(socket, encoding, None);
+    }
+
+    pub(crate) fn opened_on(
+        &mut self,
+        socket: SocketId,
+        encoding: Encoding,
+        visit: Option<Arc<Visit>>,
+    ) {
+        let seat = self.sessions.insert(Session::new(socket, encoding, visit));
         self.seats.insert(socket, seat);
         self.drain();
     }
@@ -215,13 +252,16 @@ impl Gateway {
         self.effects.push(Effect::Close(socket));
     }
 
-    fn all_seats(&self) -> Vec<Seat> {
+    pub(crate) fn all_seats(&self) -> Vec<Seat> {
         self.sessions.iter().map(|(seat, _)| seat).collect()
     }
 
     pub fn zone_linked(&mut self, zone: ZoneId) {
         self.zones[zone].up = true;
         self.urgent = true;
+        if zone == KEEPER {
+            self.tell_zone(zone, ToZone::FollowAccess);
+        }
         self.all_seats().into_iter().for_each(|seat| self.zone_changed(seat, zone));
     }
 
@@ -239,6 +279,7 @@ impl Gateway {
     pub fn hear_zone(&mut self, zone: ZoneId, message: FromZone) {
         match message {
             FromZone::Frame(frame) => self.hear_frame(zone, frame),
+            FromZone::Access(update) => self.hear_access(update),
             FromZone::Reply { id, reply } => {
                 if let Some(asker) = self.zones[zone].asked.remove(&id) {
                     self.answer(asker, Ok(reply));

@@ -3,12 +3,15 @@
 //! [`Gateway`] is a plain state machine that routes players to zones and fans cells out to
 //! them. It keeps nothing that it cannot ask a zone for again, so any number may run.
 
+mod access;
 mod actions;
 mod actor;
+mod addresses;
 mod api;
 mod cluster;
 mod fanout;
 mod gateway;
+mod jwt;
 mod limits;
 mod links;
 mod metrics;
@@ -16,7 +19,13 @@ mod outgoing;
 mod server;
 mod session;
 mod socket;
+mod tls;
+mod visitors;
 
+pub use addresses::Range;
 pub use api::Pages;
-pub use gateway::{Effect, Gateway, Settings, Unreachable};
-pub use server::{Options, serve};
+pub use gateway::{Effect, Gateway, Policy, Settings, Unreachable};
+pub use jwt::JwtKey;
+pub use server::{Guard, Options, serve};
+pub use tls::Certificate;
+pub use visitors::Quotas;

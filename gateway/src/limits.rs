@@ -1,6 +1,6 @@
 //! A gateway's bounds.
 
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
 /// A socket that has not sent `join` by then is closed.
 pub const JOIN_S: u64 = 10;
@@ -11,6 +11,25 @@ pub const MESSAGE_BURST: u32 = 5000;
 /// Unanswered actions of one player, and their size. The next gets a retryable error.
 pub const QUEUED_ACTIONS: usize = 2048;
 pub const QUEUED_ACTION_BYTES: usize = 1 << 20;
+/// The seconds of `limits.actions_per_second` that a player may save up. Past that, actions wait.
+pub const ACTION_BURST_S: u32 = 10;
+/// Addresses whose joins are being counted. The one least recently seen is forgotten.
+pub const ADDRESSES_COUNTED: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
+/// Connections that each thread takes beyond `limits.connections`, so that operators get through.
+pub const SPARE_CONNECTIONS: usize = 4096;
+/// A signed token's `sub`, how far off its `exp` may be, and how early it may come for its `nbf`.
+pub const SUBJECT_BYTES: usize = 255;
+pub const JWT_LIFE_S: f64 = 366.0 * 86_400.0;
+pub const CLOCK_SKEW_S: f64 = 60.0;
+/// The most addresses that one sanction may name, and the longest time that it may be given.
+pub const WIDEST_PREFIX: u8 = 8;
+pub const SANCTION_TIME: Duration = Duration::from_secs(100 * 31_557_600);
+/// What the audit log keeps of a request's path, and of its body.
+pub const AUDIT_TEXT_BYTES: usize = 512;
+/// How long an answer waits for its entry in the audit log to be durable.
+pub const AUDIT_WAIT: Duration = Duration::from_secs(1);
+/// Entries that one thread holds for zone 0. Then it refuses operators' writes.
+pub const AUDIT_BACKLOG: usize = 10_000;
 /// Bytes waiting for a client to read them. Past that its socket is closed.
 pub const UNREAD_BYTES: usize = 4 << 20;
 /// A connection's write buffer. It is handed no more at a time, or it would grow and stay so.
@@ -41,5 +60,10 @@ pub const MAP_ANSWERS: usize = 64;
 pub const MAP_REQUESTS: usize = 4;
 /// Assets on their way to or from zones at once. More wait their turn.
 pub const ASSET_TRANSFERS: usize = 4;
+/// What all uploads together have sent and not yet stored. One that would pass it is refused.
+pub const UPLOAD_BYTES: usize = 256 << 20;
+/// An upload is refused if it sends nothing for the first, or takes longer than the second.
+pub const UPLOAD_STALL: Duration = Duration::from_secs(10);
+pub const UPLOAD_TIME: Duration = Duration::from_secs(600);
 /// Assets kept in memory; the least recently served go first.
 pub const ASSET_CACHE_BYTES: usize = 256 << 20;

@@ -1,10 +1,12 @@
 //! The HTTP server, with a gateway actor on each of its threads.
 
 use crate::{
-    Gateway, Pages, Settings,
+    Certificate, Gateway, Pages, Policy, Quotas, Range, Settings,
     actor::GatewayActor,
     api,
     cluster::{Cluster, Statuses},
+    limits::SPARE_CONNECTIONS,
+    visitors::Visitors,
 };
 use actix_web::{App, HttpServer, web::Data};
 use everzone_protocol::transport::Route;
@@ -26,23 +28,37 @@ pub struct Options {
     pub pages: Pages,
 }
 
+/// What stands between a gateway and strangers.
+pub struct Guard {
+    pub policy: Policy,
+    pub quotas: Quotas,
+    /// Those whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<Range>,
+    /// A second listener, which serves the same.
+    pub tls: Option<(TcpListener, Certificate)>,
+}
+
 /// Serves until `stop` is cancelled and every socket has been drained, told and closed.
 pub async fn serve(
     listener: TcpListener,
     options: Options,
+    guard: Guard,
     stop: CancellationToken,
 ) -> io::Result<()> {
     let Options { settings, plan, routes, admin_token, threads, pages, config } = options;
     let config = Data::new(api::ConfigText(config));
     let (token, assets) = (Data::new(api::Token::new(&admin_token)), Data::new(api::Assets::new()));
     let (seed, atlas) = (plan.seed, Data::new(api::Atlas::new(plan)));
+    let Guard { policy, quotas, trusted_proxies, tls } = guard;
+    let most_connections = quotas.connections as usize + SPARE_CONNECTIONS;
+    let visitors = Data::new(Visitors::new(quotas, trusted_proxies));
     let statuses = Statuses::new(routes.len());
     let (stopping, died) = (stop.clone(), CancellationToken::new());
     let alive = died.clone();
     let app = move || {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).expect("the system has randomness");
-        let gateway = Gateway::new(settings.clone(), secret);
+        let gateway = Gateway::new(settings.clone(), secret).with_policy(policy.clone());
         let inlet = GatewayActor::launch(
             gateway,
             &routes,
@@ -53,7 +69,9 @@ pub async fn serve(
         let gateway = inlet.actor.clone();
         let cluster =
             Cluster { gateway, map: settings.map.clone(), seed, statuses: statuses.clone() };
-        let app = App::new().app_data(Data::new(cluster)).app_data(Data::new(inlet));
+        let cluster = Data::new(cluster);
+        let app = App::new().app_data(Data::new(api::Audit::start(cluster.clone())));
+        let app = app.app_data(visitors.clone()).app_data(cluster).app_data(Data::new(inlet));
         let app = app.app_data(Data::new(pages)).app_data(atlas.clone()).app_data(config.clone());
         app.app_data(token.clone()).app_data(assets.clone()).configure(api::routes)
     };
@@ -61,11 +79,17 @@ pub async fn serve(
         .workers(threads)
         .tcp_nodelay(true)
         .h1_write_buffer_size(crate::limits::BUFFER_BYTES)
-        .on_connect(drop_when_dead)
+        .max_connections(most_connections)
         .disable_signals()
         .shutdown_timeout(crate::limits::DRAIN_S + 1)
-        .listen(listener)?
-        .run();
+        .listen(drop_when_dead(listener)?)?;
+    let server = match tls {
+        Some((listener, certificate)) => {
+            tracing::info!("serving TLS on {}", listener.local_addr()?);
+            server.listen_rustls_0_23(drop_when_dead(listener)?, certificate.into_config())?.run()
+        }
+        None => server.run(),
+    };
     let handle = server.handle();
     // Not `shutdown_signal`, which stops the whole actix system, and so any zones in it.
     let supervise = async {
@@ -79,12 +103,9 @@ pub async fn serve(
     }
 }
 
-#[cfg(target_os = "linux")]
-fn drop_when_dead(connection: &dyn std::any::Any, _: &mut actix_web::dev::Extensions) {
-    if let Some(stream) = connection.downcast_ref::<tokio::net::TcpStream>() {
-        _ = socket2::SockRef::from(stream).set_tcp_user_timeout(Some(crate::limits::DEAD_SOCKET));
-    }
+/// Each connection takes the option from its listener.
+fn drop_when_dead(listener: TcpListener) -> io::Result<TcpListener> {
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(crate::limits::DEAD_SOCKET))?;
+    Ok(listener)
 }
-
-#[cfg(not(target_os = "linux"))]
-fn drop_when_dead(_: &dyn std::any::Any, _: &mut actix_web::dev::Extensions) {}

@@ -1,6 +1,7 @@
 //! One socket's life: joining, following its player from zone to zone, and closing.
 
 mod joining;
+mod sanctions;
 
 use crate::{
     Gateway, Unreachable, actions,
@@ -8,6 +9,7 @@ use crate::{
     gateway::{Asker, Seat},
     limits::{JOIN_S, MESSAGE_BURST, MESSAGES_PER_S, PING_S},
     outgoing::{Outgoing, Relayed},
+    visitors::Visit,
 };
 use actix_http::ws::OpCode;
 use bytes::Bytes;
@@ -19,22 +21,13 @@ use everzone_protocol::{
     request::{Reply, Request},
 };
 use everzone_world::{Account, AssetId, ChunkPos, EntityId, Fault, Name, Pose, ZoneId, ZoneMap};
+use joining::Joining;
+use std::sync::Arc;
 
 enum Phase {
     New,
-    /// `asked` is false while the home zone is down or busy.
-    LoggingIn {
-        account: Account,
-        name: Option<Name>,
-        secret: String,
-        version: Option<u32>,
-        asked: bool,
-    },
-    Playing {
-        player: EntityId,
-        session: SessionId,
-        at: Whereabouts,
-    },
+    LoggingIn(Box<Joining>),
+    Playing { player: EntityId, name: Name, session: SessionId, at: Whereabouts },
 }
 
 pub(crate) struct Session {
@@ -48,6 +41,10 @@ pub(crate) struct Session {
     /// The zone that it is attached to has answered.
     pub is_seated: bool,
     phase: Phase,
+    visit: Option<Arc<Visit>>,
+    /// Once the client has proved it.
+    account: Option<Account>,
+    is_muted: bool,
     /// Held until the player's zone has seated them.
     welcome: Option<Welcome>,
     input: Option<(u32, Box<str>)>,
@@ -59,7 +56,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn new(socket: SocketId, encoding: Encoding) -> Self {
+    pub fn new(socket: SocketId, encoding: Encoding, visit: Option<Arc<Visit>>) -> Self {
         Self {
             socket,
             out: Outgoing::new(encoding),
@@ -68,6 +65,9 @@ impl Session {
             arena: None,
             is_seated: false,
             phase: Phase::New,
+            visit,
+            account: None,
+            is_muted: false,
             welcome: None,
             input: None,
             pose: None,
@@ -168,7 +168,8 @@ impl Gateway {
 
     fn send_actions(&mut self, seat: Seat) {
         let Some(zone) = self.sessions[seat].zone() else { return };
-        while let Some((id, act)) = self.sessions[seat].actions.next_to_send() {
+        let per_s = self.policy.actions_per_s;
+        while let Some((id, act)) = self.sessions[seat].actions.next_to_send(per_s) {
             self.tell_zone(zone, ToZone::Act { socket: self.sessions[seat].socket, id, act });
         }
     }
@@ -183,17 +184,20 @@ impl Gateway {
     /// Asks the player's zone for a seat, and sends it all that is unanswered.
     fn attach(&mut self, seat: Seat) {
         let this = &mut self.sessions[seat];
-        let Phase::Playing { player, session, at } = this.phase else { return };
-        let attach =
-            ToZone::Attach { socket: this.socket, player, session, crossings: at.crossings };
+        let Phase::Playing { player, name, session, at } = this.phase else { return };
+        let (socket, is_muted) = (this.socket, this.is_muted);
+        let attach = ToZone::Attach { socket, player, name, session, crossings: at.crossings };
         this.actions.send_again();
         this.is_seated = false;
         self.call(at.zone);
         self.tell_zone(at.zone, attach);
+        if is_muted {
+            self.tell_zone(at.zone, ToZone::Mute { socket, is_muted });
+        }
         self.send_input(seat);
-        if let Session { socket, pose: Some(pose), .. } = &self.sessions[seat] {
+        if let Some(pose) = &self.sessions[seat].pose {
             let data = pose::encode(&Pose::default(), pose).into();
-            self.tell_zone(at.zone, ToZone::Pose { socket: *socket, data });
+            self.tell_zone(at.zone, ToZone::Pose { socket, data });
         }
         self.send_actions(seat);
         // A link to a match is made only now, and seldom takes long enough to be worth a word.
@@ -266,11 +270,13 @@ impl Gateway {
     }
 
     fn follow(&mut self, seat: Seat, to: Option<Whereabouts>) {
-        let Phase::Playing { player, session, at } = self.sessions[seat].phase else { return };
+        let Phase::Playing { player, name, session, at } = self.sessions[seat].phase else {
+            return;
+        };
         // While the home zone is down, the last place heard of is the best guess.
         let home = self.settings.map.registrar(player).filter(|&home| self.is_up(home));
         let at = to.or(home.map(|zone| Whereabouts { zone, crossings: 0 })).unwrap_or(at);
-        self.sessions[seat].phase = Phase::Playing { player, session, at };
+        self.sessions[seat].phase = Phase::Playing { player, name, session, at };
         self.attach(seat);
     }
 
@@ -288,6 +294,7 @@ impl Gateway {
         let session = &mut self.sessions[seat];
         session.age_s += 1;
         session.allowance = MESSAGE_BURST.min(session.allowance + MESSAGES_PER_S);
+        session.actions.second(self.policy.actions_per_s);
         if matches!(session.phase, Phase::New) && session.age_s > JOIN_S {
             return self.dismiss(seat, &format!("no join came within {JOIN_S} s"), true);
         }
@@ -302,6 +309,7 @@ impl Gateway {
                 self.follow(seat, None);
             }
         }
+        self.send_actions(seat);
         self.log_in(seat);
     }
 }

@@ -8,7 +8,11 @@ mod outlet;
 
 pub(crate) use outlet::Outlet;
 
-use crate::{actor::Inlet, api::Problem};
+use crate::{
+    actor::Inlet,
+    api::Problem,
+    visitors::{Visit, Visitors},
+};
 use actix_http::ws::{self, Codec, Frame, Item, ProtocolError};
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -23,7 +27,10 @@ use outlet::Writes;
 use std::{
     convert::Infallible,
     pin::Pin,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     task::{Context, Poll, Waker},
 };
 use tokio_util::codec::Decoder;
@@ -38,6 +45,8 @@ struct Pump {
     /// The start of a message that comes in several frames.
     partial: Option<(Encoding, BytesMut)>,
     writes: Writes,
+    /// A socket counts for as long as it is open, which may be longer than its session.
+    _visit: Arc<Visit>,
 }
 
 impl Pump {
@@ -142,6 +151,7 @@ pub(crate) async fn play(
     request: HttpRequest,
     payload: Payload,
     inlet: Data<Inlet>,
+    visitors: Data<Visitors>,
 ) -> Result<HttpResponse, Problem> {
     static SOCKETS: AtomicU64 = AtomicU64::new(0);
     let mut response = ws::handshake(request.head())
@@ -150,10 +160,13 @@ pub(crate) async fn play(
     if let Some(encoding) = encoding {
         response.insert_header((SEC_WEBSOCKET_PROTOCOL, encoding.subprotocol()));
     }
+    let address = visitors.address(&request)?;
+    let visit = Arc::new(visitors.into_inner().admit(address)?);
     let (socket, (outlet, writes)) = (SocketId(SOCKETS.fetch_add(1, Relaxed)), outlet::pair());
-    inlet.opened(socket, encoding.unwrap_or(Encoding::Json), outlet);
+    inlet.opened(socket, encoding.unwrap_or(Encoding::Json), outlet, visit.clone());
     let (payload, received) = (Some(payload), BytesMut::new());
     let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
-    let pump = Pump { socket, inlet, payload, received, codec, partial: None, writes };
+    let pump =
+        Pump { socket, inlet, payload, received, codec, partial: None, writes, _visit: visit };
     Ok(HttpResponse::from(response.finish()).set_body(BodyStream::new(pump)).map_into_boxed_body())
 }

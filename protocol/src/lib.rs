@@ -4,6 +4,7 @@
 //! another zone, over a [`transport`]. A zone encodes the [`view`] of each cell once;
 //! [`Watchers`] hands it to whoever is looking, and a [`Replica`] puts it back together.
 
+pub mod access;
 pub mod backup;
 pub mod history;
 pub mod limits;

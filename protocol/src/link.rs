@@ -1,6 +1,7 @@
 //! The messages between a zone and whoever has called it: a gateway, or another zone.
 
 use crate::{
+    access::Update,
     history::UndoLetter,
     recording::Control,
     request::{Reply, Request},
@@ -213,9 +214,18 @@ pub enum ToZone {
     Attach {
         socket: SocketId,
         player: EntityId,
+        /// As of this login.
+        name: Name,
         session: SessionId,
         crossings: u32,
     },
+    /// After an attach, the socket is not muted.
+    Mute {
+        socket: SocketId,
+        is_muted: bool,
+    },
+    /// Asks for [`FromZone::Access`] for as long as the link lasts.
+    FollowAccess,
     Detach {
         socket: SocketId,
     },
@@ -254,6 +264,7 @@ pub enum ToZone {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromZone {
     Frame(Frame),
+    Access(Update),
     Reply {
         id: u64,
         reply: Reply,

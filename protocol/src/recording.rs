@@ -40,6 +40,8 @@ pub enum Command {
     /// Views a tick from above.
     Look(Tick, Look),
     Control(Control),
+    /// [`Control::Resume`], with the operator whom history is to name instead of `admin`.
+    ResumeAs(Name),
     Stop,
     /// Panics the recording's actor.
     Crash,

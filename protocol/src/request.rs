@@ -1,6 +1,7 @@
 //! What a gateway asks of a zone, for a login or for the HTTP API.
 
 use crate::{
+    access::{Petition, Ruling},
     backup::{Pin, Step},
     history::{Inquiry, Report},
     link::{Match, SessionId, Whereabouts},
@@ -13,24 +14,26 @@ use everzone_world::{
     Totals, ZoneId,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, net::IpAddr};
 
 /// The name that history gives to what is done with the admin token.
 pub const OPERATOR: Name = Name::new("admin");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// To the home zone. With a name, creates the account unless it exists.
-    /// `proof` is the hash of the account's secret.
-    Login {
-        account: Account,
-        name: Option<Name>,
-        proof: [u8; 32],
-        /// Of the game, if the client needs a certain one.
-        version: Option<u32>,
-    },
-    /// To the home zone: which entity is this player's?
+    /// To the home zone, as are the next three.
+    Login(Login),
+    /// Which entity is this player's, or which account does this alias stand for?
     Find(Account),
+    /// Makes `key` an alias of `account`, unless it is someone else's.
+    Claim {
+        key: Account,
+        account: Account,
+        proof: [u8; 32],
+    },
+    Account(Account),
+    /// To zone 0.
+    Access(Petition),
     Status,
     Digest,
     Slices,
@@ -76,12 +79,26 @@ pub enum Request {
     EndMatch,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Login {
+    pub account: Account,
+    /// With one, the account is made unless it exists.
+    pub name: Option<Name>,
+    /// The game's backend vouches for the player, so the name replaces the one that they had.
+    pub is_signed: bool,
+    /// A hash that only the account's owner can have a gateway send.
+    pub proof: [u8; 32],
+    pub address: Option<IpAddr>,
+    /// Of the game, if the client needs a certain one.
+    pub version: Option<u32>,
+}
+
 impl Request {
     /// Whether it may be sent again when its answer is lost.
     pub fn is_repeatable(&self) -> bool {
         match self {
             Self::Order { .. } | Self::Instance { .. } | Self::StartMatch { .. } => false,
-            Self::Recording(_, Command::Control(Control::Resume)) => false,
+            Self::Recording(_, Command::Control(Control::Resume) | Command::ResumeAs(_)) => false,
             Self::History(inquiry) => inquiry.is_repeatable(),
             _ => true,
         }
@@ -119,6 +136,14 @@ pub enum Reply {
     Roll(Vec<(Account, EntityId)>),
     /// With their sizes.
     Assets(Vec<(AssetId, u64)>),
+    /// The account that a later name, or an id at the game's backend, stands for.
+    Alias(Account),
+    /// As at the player's last login.
+    Account {
+        name: Name,
+        address: Option<IpAddr>,
+    },
+    Access(Ruling),
     Status(Box<Status>),
     Digest {
         tick: Tick,

@@ -155,6 +155,7 @@ pub(crate) fn player_name(unit: &Unit, player: EntityId) -> Result<Name, Fault> 
 }
 
 pub(crate) fn say(unit: &mut Unit, player: EntityId, text: String) -> Outcome {
+    unit.may_speak()?;
     let chat = Chat { from: player_name(unit, player)?, text };
     unit.emit(unit.entity(player)?.position(), CHAT, &chat)
 }

@@ -59,7 +59,11 @@ impl Cluster {
         match node {
             Node::Zone(zone) => {
                 let crate::Options { logout_grace_s, retention, .. } = self.options;
-                self.host_mut(zone).start(everzone_zone::Settings { logout_grace_s, retention })
+                self.host_mut(zone).start(everzone_zone::Settings {
+                    logout_grace_s,
+                    retention,
+                    ..Default::default()
+                })
             }
             Node::Gateway(gateway) => self.start_gateway(gateway),
             Node::Disk(_) | Node::Player(_) => unreachable!("they cannot be killed"),

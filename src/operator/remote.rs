@@ -1,9 +1,13 @@
-//! Calls a gateway with the admin token.
+//! Calls a gateway with an operator's token.
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 use std::time::Duration;
-use ureq::{Agent, Body, http::Response};
+use ureq::{
+    Agent, Body,
+    http::Response,
+    tls::{Certificate, TlsConfig},
+};
 
 /// Longer than a gateway waits for any zone.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -19,12 +23,25 @@ pub(crate) struct Remote {
 #[error("{0}")]
 pub(super) struct Away(String);
 
+/// Trusts the system's authorities, or those in the file that `SSL_CERT_FILE` names.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is quick to build")]
+fn tls() -> TlsConfig {
+    let roots = rustls_native_certs::load_native_certs().certs;
+    let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
+    let provider = rustls::crypto::ring::default_provider().into();
+    TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(provider)
+        .root_certs(roots.into())
+        .build()
+}
+
 impl Remote {
     pub fn new(url: &str, token: &str) -> Self {
         let scheme = if url.contains("://") { "" } else { "http://" };
         // The token goes to the gateway that was named, and nowhere else.
         let config = Agent::config_builder().proxy(None).max_redirects(0);
         let config = config.timeout_global(Some(PATIENCE)).http_status_as_error(false);
+        let config = if url.starts_with("https:") { config.tls_config(tls()) } else { config };
         Self {
             agent: config.build().new_agent(),
             url: format!("{scheme}{}", url.trim_end_matches('/')),

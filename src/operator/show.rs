@@ -20,7 +20,10 @@ pub(super) fn text(value: &Value) -> String {
     }
 }
 
-fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+pub(super) fn table<const N: usize>(
+    heads: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
     let rows: Vec<_> = [heads.map(str::to_uppercase)].into_iter().chain(rows).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0));

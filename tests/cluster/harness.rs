@@ -154,7 +154,7 @@ impl Cluster {
         self.wait_ready();
     }
 
-    fn exit_of(&mut self, args: &str) -> ExitStatus {
+    pub fn exit_of(&mut self, args: &str) -> ExitStatus {
         let child = self.running.get_mut(args).unwrap();
         let status = wait_for("the process to exit", || child.try_wait().unwrap());
         self.running.remove(args);

@@ -5,6 +5,7 @@
 mod api;
 mod harness;
 mod player;
+mod public;
 
 mod assets;
 mod backups;
@@ -12,10 +13,15 @@ mod bad_messages;
 mod console;
 mod history;
 mod kills;
+mod operators;
 mod playing;
 mod processes;
+mod quotas;
 mod reshards;
 mod rewind;
 mod routes;
+mod sanctions;
+mod sign_in;
 mod start_up;
+mod tls;
 mod watching;

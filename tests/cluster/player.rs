@@ -11,7 +11,9 @@ use everzone_protocol::{
 use everzone_world::EntityId;
 use serde_json::{Value, json};
 use std::{collections::VecDeque, net::TcpStream, time::Instant};
-use tokio_tungstenite::tungstenite::{self, ClientRequestBuilder, Message, WebSocket};
+use tokio_tungstenite::tungstenite::{
+    self, ClientRequestBuilder, HandshakeError, Message, WebSocket,
+};
 
 pub struct Player {
     pub socket: WebSocket<TcpStream>,
@@ -39,14 +41,30 @@ pub fn items(action: &str, item: &str, count: u64) -> Value {
 
 impl Player {
     pub fn connect(api: &Api, encoding: Encoding) -> Self {
-        let stream = TcpStream::connect(&api.address).unwrap();
+        Self::handshake(api, TcpStream::connect(&api.address).unwrap(), encoding, None).unwrap()
+    }
+
+    /// Fails with the status and body of a refusal.
+    pub fn handshake(
+        api: &Api,
+        stream: TcpStream,
+        encoding: Encoding,
+        forwarded_for: Option<&str>,
+    ) -> Result<Self, String> {
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
         let url = format!("ws://{}/play", api.address).parse().unwrap();
         let request = ClientRequestBuilder::new(url).with_sub_protocol(encoding.subprotocol());
-        let socket = tungstenite::client(request, stream).unwrap().0;
+        let forward = |it: ClientRequestBuilder, hops| it.with_header("x-forwarded-for", hops);
+        let request = forwarded_for.into_iter().fold(request, forward);
+        let (socket, _) = tungstenite::client(request, stream).map_err(|error| match error {
+            HandshakeError::Failure(tungstenite::Error::Http(it)) => {
+                format!("{} {}", it.status(), String::from_utf8_lossy(it.body().as_ref().unwrap()))
+            }
+            other => panic!("{other}"),
+        })?;
         let (replica, unread, welcome) = Default::default();
-        Self { socket, encoding, replica, unread, welcome, last_id: 0, waiting: false }
+        Ok(Self { socket, encoding, replica, unread, welcome, last_id: 0, waiting: false })
     }
 
     /// Connects and sends one message.
@@ -64,7 +82,11 @@ impl Player {
     /// The same player on a new socket.
     #[track_caller]
     pub fn again(&self, api: &Api) -> Self {
-        Self::opening(api, json!({"type": "join", "token": self.welcome["token"]})).welcomed()
+        self.return_to(api).welcomed()
+    }
+
+    pub fn return_to(&self, api: &Api) -> Self {
+        Self::opening(api, json!({"type": "join", "token": self.welcome["token"]}))
     }
 
     #[track_caller]

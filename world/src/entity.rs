@@ -58,6 +58,9 @@ pub struct Avatar {
 }
 
 impl Entity {
+    /// The kind of an instance of an asset.
+    pub const INSTANCE: Name = Name::new("instance");
+
     /// In metres.
     #[inline]
     pub fn position(&self) -> DVec3 {

@@ -131,6 +131,11 @@ impl<'de> Deserialize<'de> for EntityId {
 pub struct Account(Name);
 
 impl Account {
+    /// The alias for the id that a game's backend gives a player. No name has this form.
+    pub fn of_subject(id: &str) -> Self {
+        Self(Name::new(&format!("#{}", &blake3::hash(id.as_bytes()).to_hex()[..31])))
+    }
+
     /// As text.
     pub fn name(self) -> Name {
         self.0

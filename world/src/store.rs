@@ -1,6 +1,6 @@
 //! Where entities are kept: live ones in slots with a grid over them, and saved ones aside.
 
-use crate::{ChunkPos, Entity, EntityId, Transform, ZoneId, ZoneMap};
+use crate::{Account, Author, ChunkPos, Entity, EntityId, Transform, ZoneId, ZoneMap};
 use rustc_hash::FxHashMap;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -45,6 +45,9 @@ pub(crate) struct Store {
     pub statics: u32,
     /// Slots taken by players, and by everything else.
     pub taken: [u32; 2],
+    /// Slots taken by what each player has spawned, and how many of those are instances of assets.
+    pub spawned: BTreeMap<Account, u32>,
+    pub instances: u32,
 }
 
 impl Store {
@@ -64,6 +67,8 @@ impl Store {
             strays: BTreeSet::new(),
             statics: 0,
             taken: [0; 2],
+            spawned: BTreeMap::new(),
+            instances: 0,
         }
     }
 
@@ -130,6 +135,20 @@ impl Store {
         abroad
     }
 
+    fn count_spawned(&mut self, entity: &Entity, sign: i32) {
+        let (Author::Player(account), None) = (entity.origin.author, &entity.avatar) else {
+            return;
+        };
+        let slots = self.spawned.entry(account).or_default();
+        *slots = slots.strict_add_signed(sign * entity.weight() as i32);
+        if *slots == 0 {
+            self.spawned.remove(&account);
+        }
+        if entity.kind == Entity::INSTANCE {
+            self.instances = self.instances.strict_add_signed(sign);
+        }
+    }
+
     pub fn insert(&mut self, entity: Entity) {
         let id = entity.id;
         let slot = self.free.pop().unwrap_or_else(|| {
@@ -144,6 +163,7 @@ impl Store {
         } else {
             self.dynamic.insert(id, slot);
             self.taken[usize::from(entity.avatar.is_none())] += entity.weight();
+            self.count_spawned(&entity, 1);
         }
         if entity.active {
             self.active.insert(id, slot);
@@ -162,6 +182,7 @@ impl Store {
         self.free.push(slot);
         if self.dynamic.remove(&id).is_some() {
             self.taken[usize::from(entity.avatar.is_none())] -= entity.weight();
+            self.count_spawned(&entity, -1);
         } else {
             self.statics -= 1;
         }

@@ -65,6 +65,8 @@ pub struct World {
     pub(crate) watch: Arc<Watch>,
     pub(crate) wishes: Vec<Wish>,
     pub(crate) match_room: MatchRoom,
+    /// The player whose turn it is has been muted.
+    pub(crate) is_muted: bool,
 }
 
 impl World {
@@ -77,6 +79,7 @@ impl World {
         statics.chain(stored.live).for_each(|entity| store.insert(entity));
         stored.saved.into_iter().for_each(|entity| store.save(entity));
         Self {
+            is_muted: false,
             match_room: MatchRoom { next: plan.zone.next_match(), free: 0 },
             watch: Arc::default(),
             wishes: Vec::new(),
@@ -219,6 +222,16 @@ impl World {
         self.store.room(self.plan.slots)
     }
 
+    /// Instances of assets that players have made.
+    pub fn instance_count(&self) -> u32 {
+        self.store.instances
+    }
+
+    /// Decides what [`Unit::may_speak`](crate::Unit::may_speak) says from now on.
+    pub fn set_muted(&mut self, is_muted: bool) {
+        self.is_muted = is_muted;
+    }
+
     pub fn timer_count(&self) -> usize {
         self.timers.len()
     }
@@ -325,6 +338,20 @@ impl World {
         let fits = live && self.has_room(entity.weight(), entity.avatar.is_some());
         let after = if fits { Presence::Live } else { Presence::Saved };
         self.write(Entry::Entity { entity, before: Presence::Zone(from), after });
+        self.log.close(&blame);
+    }
+
+    /// Gives a player's avatar another name, by taking it out and putting it back.
+    pub fn rename(&mut self, id: EntityId, name: Name) {
+        let Some(held) = self.held(id).filter(|it| it.player().is_some_and(|old| old != name))
+        else {
+            return;
+        };
+        let (mut entity, blame) = (Box::new(held.clone()), held.origin.by(Name::new("rename")));
+        let (place, away) = (self.presence(id), Presence::Zone(self.plan.zone));
+        self.write(Entry::Entity { entity: entity.clone(), before: place, after: away });
+        entity.avatar.iter_mut().for_each(|avatar| avatar.name = name);
+        self.write(Entry::Entity { entity, before: away, after: place });
         self.log.close(&blame);
     }
 

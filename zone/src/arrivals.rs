@@ -111,7 +111,8 @@ impl Zone {
             }
             if let Some(seat) = online.seat.take_if(|_| !is_live) {
                 let session = self.standings[&player].session;
-                self.seats.calls.push(Call { seat, player, session, crossings: 0, waited: 0 });
+                let call = Call { seat, player, name: None, session, crossings: 0, waited: 0 };
+                self.seats.calls.push(call);
             }
         }
     }

@@ -3,6 +3,8 @@
 //! [`Zone`] is a plain state machine: messages and ticks go in, and [`Effect`]s come out. An
 //! actor carries them, and a [`Supervisor`] restarts that actor and its journal together.
 
+mod access;
+mod accounts;
 mod actor;
 mod answers;
 mod arrivals;

@@ -18,6 +18,15 @@ pub const TRANSIENT_HOPS: u32 = 64;
 pub const ATTACH_TICKS: u64 = 10;
 /// Players whose home is one zone. Then it refuses new ones.
 pub const ACCOUNTS: usize = 1_000_000;
+/// Their later names, and their ids at the game's backend, likewise.
+pub const ALIASES: usize = 2_000_000;
+/// Operators' tokens, and sanctions. More are refused.
+pub const TOKENS: usize = 1000;
+pub const SANCTIONS: usize = 50_000;
+/// How long a kick is kept, for a gateway that is cut off from zone 0.
+pub const KICK_KEPT_S: u64 = 600;
+/// Entries of the audit log. The oldest is dropped to make room.
+pub const DEEDS: usize = 100_000;
 /// Letters sent to one zone and not yet acknowledged. The rest wait in the outbox.
 pub const MAIL_WINDOW: u64 = 4096;
 /// Letters waiting for one zone. Then that zone is a wall to new ones.

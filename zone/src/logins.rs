@@ -1,69 +1,10 @@
-//! Accounts, sessions, and players coming online and going offline.
+//! Players coming online and going offline.
 
-use crate::{
-    Zone,
-    limits::{ACCOUNTS, ATTACH_TICKS},
-    seats::Call,
-};
-use everzone_protocol::{
-    link::{PlayerNews, SessionId, Whereabouts},
-    request::Reply,
-};
-use everzone_world::{Account, Blame, EntityId, Fault, Name, Origin, Presence, Unit};
-use serde::{Deserialize, Serialize};
-
-/// What a player's home zone keeps.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Registration {
-    pub player: EntityId,
-    name: Name,
-    /// The hash of their secret.
-    proof: [u8; 32],
-}
+use crate::{Zone, limits::ATTACH_TICKS, seats::Call};
+use everzone_protocol::link::{PlayerNews, Whereabouts};
+use everzone_world::{Blame, EntityId, Fault, Name, Origin, Presence, Unit};
 
 impl Zone {
-    pub(crate) fn log_in(
-        &mut self,
-        account: Account,
-        new: Option<Name>,
-        proof: [u8; 32],
-        wanted: Option<u32>,
-    ) -> Reply {
-        let (game, version) = self.rules.title();
-        if let Some(wanted) = wanted.filter(|&wanted| wanted != version) {
-            let advice =
-                if wanted < version { "update or reload the client" } else { "update the server" };
-            return Reply::Refused(format!(
-                "this client is for version {wanted} of {game}, and the server runs version {version}; {advice}"
-            ));
-        }
-        let known = match (self.accounts.get(&account), new) {
-            // Hashes compare in constant time.
-            (Some(known), _) if blake3::Hash::from(known.proof) == proof => *known,
-            (Some(_), Some(name)) => return Reply::Refused(format!("the name {name} is taken")),
-            (_, None) => return Reply::Refused("the token is not one of this world's".into()),
-            (None, Some(_)) if self.accounts.len() >= ACCOUNTS => {
-                return Reply::Refused("this world has no room for new players".into());
-            }
-            (None, Some(name)) => match self.world.create_player(&self.strip, account, name) {
-                Ok(player) => {
-                    self.accounts.insert(account, Registration { player, name, proof });
-                    self.send_newcomer(player);
-                    self.accounts[&account]
-                }
-                Err(fault) => return Reply::Refused(format!("the player cannot be made: {fault}")),
-            },
-        };
-        let Registration { player, name, .. } = known;
-        // Since a reshard, another zone may be the one that knows where they are.
-        let asked = self.next_hop(player).filter(|_| self.find_held(player).is_none());
-        let here = Whereabouts { zone: asked.unwrap_or(self.id()), crossings: 0 };
-        // These numbers only grow, through restarts too.
-        let session = SessionId(self.world.unique_number());
-        let (at, title) = (self.away(player).unwrap_or(here), (game.into(), version));
-        Reply::LoggedIn { player, name, session, at, title }
-    }
-
     /// Seats each caller whose player is here, and sends on those who have waited long enough.
     pub(crate) fn answer_calls(&mut self) {
         for mut call in std::mem::take(&mut self.seats.calls) {
@@ -133,6 +74,7 @@ impl Zone {
             }
             self.world.relocate(player, Presence::Live, blame);
         }
+        call.name.into_iter().for_each(|name| self.world.rename(player, name));
         self.seats.online.entry(player).or_default();
         if !has_joined {
             let join = |unit: &mut Unit| self.rules.join(unit, player);

@@ -12,7 +12,9 @@ use everzone_protocol::{
     pose,
     view::ContentsView,
 };
-use everzone_world::{AssetId, Audience, EntityId, Fault, Name, Outcome, Position, Spawn, Tick};
+use everzone_world::{
+    AssetId, Audience, Entity, EntityId, Fault, Name, Outcome, Position, Slots, Spawn, Tick, Unit,
+};
 
 /// Ticks between checks that the ground around a player is at hand.
 const LOOK_AHEAD_TICKS: u64 = 8;
@@ -66,6 +68,7 @@ impl Zone {
                 self.log_out(player);
                 continue;
             };
+            self.world.set_muted(self.seats.seats.get(&seat).is_some_and(|it| it.is_muted));
             for _ in 0..ACTIONS_PER_TICK {
                 if !self.next_action(player, seat) {
                     break;
@@ -75,6 +78,7 @@ impl Zone {
                 self.apply_input(player, seat);
                 self.apply_pose(player, seat);
             }
+            self.world.set_muted(false);
             if (player.0 / 8).wrapping_add(time) % LOOK_AHEAD_TICKS == 0 {
                 self.load_around(player);
             }
@@ -146,15 +150,33 @@ impl Zone {
         let mut blame = self.blame_player(player, "action");
         blame.origin.action = id;
         let key = player.0 ^ id.rotate_right(16);
-        self.world.act(&self.strip, blame, key, first_try, |unit| match act {
+        let Slots { total, for_players } = self.world.plan().slots;
+        // However many players join in, the game keeps half of what is not for players.
+        let is_littered = 2 * self.world.instance_count() >= total.saturating_sub(for_players);
+        let carry_out = |unit: &mut Unit| match act {
             Act::Game(json) => self.rules.action(unit, player, json),
             Act::LeaveMatch => unit.leave_match(player),
             Act::Refuse(reason) => Err(reason.as_str().into()),
             Act::InstanceAsset { asset, position } => {
                 unit.cause(Name::new("instance_asset"));
                 unit.spawn_at_owner(instance(*asset, *position))?;
+                if is_littered {
+                    return Err("this part of the world has no room for more instances".into());
+                }
                 self.rules.allow_instance(unit, player, *asset, position.metres())
             }
+        };
+        let most = self.settings.spawns_per_player.unwrap_or(u32::MAX);
+        self.world.act(&self.strip, blame, key, first_try, |unit| {
+            let before = unit.spawned();
+            carry_out(unit)?;
+            if unit.spawned() > before.max(most) {
+                return Err(format!(
+                    "one player may spawn {most} entities in this part of the world"
+                )
+                .into());
+            }
+            Ok(())
         })
     }
 
@@ -224,7 +246,7 @@ impl Zone {
 }
 
 pub(crate) fn instance(asset: AssetId, position: Position) -> Spawn {
-    Spawn::new(Name::new("instance"), position.metres()).asset(asset)
+    Spawn::new(Entity::INSTANCE, position.metres()).asset(asset)
 }
 
 fn clip(mut reason: String) -> String {

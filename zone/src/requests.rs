@@ -113,10 +113,8 @@ impl Zone {
         match request {
             Request::Slices => return Some(Reply::Slices(self.world.slices().clone())),
             Request::Entity(id) => return Some(self.find_entity(id)),
-            Request::Find(account) => {
-                let known = self.accounts.get(&account);
-                return Some(known.map_or(Reply::NotFound, |known| Reply::Found(known.player)));
-            }
+            Request::Find(key) => return Some(self.find_account(key)),
+            Request::Account(account) => return Some(self.describe_account(account)),
             Request::Roll(roll) => return Some(Reply::Roll(self.call_roll(roll))),
             Request::Look(look) => self.answer_with_glimpse(asker, Glimpse::of(&self.world, look)),
             Request::Assets(after, limit) => {
@@ -214,13 +212,13 @@ impl Zone {
     }
 
     /// Returns the replies, which must wait for this tick's batch.
-    pub(crate) fn serve_requests(&mut self, batch: &mut Batch) -> Vec<Effect> {
+    pub(crate) fn serve_requests(&mut self, batch: &mut Batch, now_ms: u64) -> Vec<Effect> {
         let mut replies = Vec::new();
         for (asker, request) in std::mem::take(&mut self.requests.for_tick) {
             let answer = match &request {
-                &Request::Login { account, name, proof, version } => {
-                    Some(self.log_in(account, name, proof, version))
-                }
+                Request::Login(login) => Some(self.log_in(login)),
+                &Request::Claim { key, account, proof } => Some(self.claim(key, account, proof)),
+                Request::Access(petition) => Some(self.rule_on(petition, now_ms)),
                 Request::Order { player, operator, order } => {
                     Some(self.obey(*player, *operator, order))
                 }

@@ -12,7 +12,10 @@ use crate::{
     undo::Estate,
 };
 use everzone_journal::{Found, Problem, Recovered, Retention, Rows, Successors, Table};
-use everzone_protocol::link::{Match, Stage};
+use everzone_protocol::{
+    access::{Charge, DeedId, KEEPER},
+    link::{Match, Stage},
+};
 use everzone_world::{Account, Handover, Name, Plan, Stored, ZoneId, ZoneMap};
 use residents::Residents;
 use std::path::Path;
@@ -132,7 +135,10 @@ fn pass_on(
 ) -> Result<(), Problem> {
     use Table::*;
     match table {
-        Accounts => new.pass_on(table, rows, |account: Account| [map.home(account)]),
+        Sanctions => new.pass_on(table, rows, |_: Charge| [KEEPER]),
+        Tokens => new.pass_on(table, rows, |_: Name| [KEEPER]),
+        Audit => new.pass_on(table, rows, |_: DeedId| [KEEPER]),
+        Accounts | Aliases => new.pass_on(table, rows, |account: Account| [map.home(account)]),
         PublicSlices => new.pass_on(table, rows, |_: Name| map.zones()),
         // With the residents, the estate and the ground.
         SavedEntities | StaticOverrides | Timers | Slices | Standings | Answers | Parked => Ok(()),

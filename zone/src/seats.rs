@@ -3,7 +3,7 @@
 use crate::{LinkId, limits::UNHEARD};
 use bytes::Bytes;
 use everzone_protocol::link::{Act, PlayerNews, SessionId, SocketId};
-use everzone_world::{ChunkPos, EntityId, HeldInput, Pose};
+use everzone_world::{ChunkPos, EntityId, HeldInput, Name, Pose};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -18,6 +18,7 @@ pub(crate) struct Seat {
     /// The client's last pose, and whether it has yet to be applied.
     pub pose: Option<(Box<Pose>, bool)>,
     pub actions: VecDeque<(u64, Act)>,
+    pub is_muted: bool,
     /// The cell that the gateway last heard the player was in.
     pub shown_cell: Option<ChunkPos>,
 }
@@ -26,6 +27,8 @@ pub(crate) struct Seat {
 pub(crate) struct Call {
     pub seat: SeatId,
     pub player: EntityId,
+    /// What they logged in as, if this comes from their gateway.
+    pub name: Option<Name>,
     pub session: SessionId,
     pub crossings: u32,
     pub waited: u64,

@@ -45,7 +45,8 @@ impl Zone {
         if is_playing {
             self.wake_waiting();
         }
-        replies.extend(self.serve_requests(&mut batch));
+        self.access.expire(now_ms);
+        replies.extend(self.serve_requests(&mut batch, now_ms));
         replies.extend(self.work_on_undos(&mut batch, now_ms));
         self.answer_calls();
         self.play();
@@ -61,6 +62,7 @@ impl Zone {
             replies.extend(answers);
         }
         self.send_frames();
+        self.tell_followers();
         replies.into_iter().for_each(|reply| self.gate.hold(reply));
         self.list_matches();
         self.load_wanted();
@@ -142,6 +144,8 @@ impl Zone {
         self.mail.write_to(&mut batch);
         self.emigrants.write_to(&mut batch);
         self.accounts.write_to(&mut batch);
+        self.aliases.write_to(&mut batch);
+        self.access.write_to(&mut batch);
         self.standings.write_to(&mut batch);
         self.answers.write_to(&mut batch);
         self.undos.write_to(&mut batch);

@@ -2,12 +2,13 @@
 
 use crate::{
     Effect, LinkId,
+    access::Access,
+    accounts::{Alias, Registration},
     answers::Answers,
     arrivals::Arrival,
     crossing::Emigrant,
     gate::Gate,
     loading::Loading,
-    logins::Registration,
     mail::Mail,
     recording::Recording,
     replication::Replication,
@@ -34,6 +35,8 @@ pub struct Settings {
     /// How long a player stays in the world after their connection is lost.
     pub logout_grace_s: u64,
     pub retention: Retention,
+    /// Slots that the spawns of one player may take, if there is a limit.
+    pub spawns_per_player: Option<u32>,
 }
 
 pub(crate) struct Link {
@@ -61,6 +64,8 @@ pub struct Zone {
     /// How often each entity has lately left because its own hook reached over the border.
     pub(crate) follows: BTreeMap<EntityId, u32>,
     pub(crate) accounts: Tracked<Account, Registration>,
+    pub(crate) aliases: Tracked<Account, Alias>,
+    pub(crate) access: Access,
     pub(crate) standings: Tracked<EntityId, Standing>,
     pub(crate) answers: Answers,
     pub(crate) seats: Seats,
@@ -124,6 +129,8 @@ impl Zone {
             errands: BTreeMap::new(),
             follows: BTreeMap::new(),
             accounts: Tracked::recover(&mut rows, Table::Accounts)?,
+            aliases: Tracked::recover(&mut rows, Table::Aliases)?,
+            access: Access::recover(&mut rows)?,
             standings,
             answers: Answers::recover(&mut rows)?,
             seats: Seats { online, ..Seats::default() },
@@ -208,15 +215,20 @@ impl Zone {
             (_, Caller::Zone(zone)) if !self.mail.knows(zone) => {}
             (ToZone::Control { socket, control }, _) => self.hear_host((link, socket), control),
             (ToZone::Watch { add, drop }, _) => self.replication.watch(link, &add, &drop),
-            (ToZone::Attach { socket, player, session, crossings }, _) => {
+            (ToZone::Attach { socket, player, name, session, crossings }, _) => {
                 self.seats.attach(Call {
                     seat: (link, socket),
                     player,
+                    name: Some(name),
                     session,
                     crossings,
                     waited: 0,
                 });
             }
+            (ToZone::Mute { socket, is_muted }, _) => {
+                self.seats.seats.entry((link, socket)).and_modify(|it| it.is_muted = is_muted);
+            }
+            (ToZone::FollowAccess, _) => self.add_follower(link),
             (ToZone::Detach { socket }, _) => _ = self.seats.seats.remove(&(link, socket)),
             (ToZone::Input { socket, seq, json }, _) => self.hold_input((link, socket), seq, &json),
             (ToZone::Pose { socket, data }, _) => self.hold_pose((link, socket), &data),
@@ -254,7 +266,7 @@ impl Zone {
             FromZone::Frame(frame) => return self.strip.receive(zone, &frame),
             FromZone::Greet(theirs) => self.mail.accept_answer(zone, theirs),
             FromZone::Admitted(number) => self.mail.acknowledge(zone, number),
-            FromZone::Reply { .. } | FromZone::Error { .. } => {}
+            FromZone::Reply { .. } | FromZone::Error { .. } | FromZone::Access(_) => {}
         }
         self.send_to_peer(zone);
     }

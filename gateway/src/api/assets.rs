@@ -1,28 +1,32 @@
 //! Routes that store, serve and instance assets.
 
 use super::{
-    Admin, Answer, OPERATOR, Open, Problem, Route, get, post, text::Hash, world::position,
+    Admin, Answer, Open, Operator, Problem, Route, get, post, text::Hash, world::position,
 };
 use crate::{
     cluster::Cluster,
-    limits::{ASSET_CACHE_BYTES, ASSET_TRANSFERS},
+    limits::{ASSET_CACHE_BYTES, ASSET_TRANSFERS, UPLOAD_BYTES, UPLOAD_STALL, UPLOAD_TIME},
 };
 use actix_web::{
     HttpResponse,
     http::{StatusCode, header},
-    web::{self, Data, Json, Path, Payload},
+    web::{self, Data, Json, Path, Payload, ReqData},
 };
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use everzone_protocol::{
     limits::ASSET_BYTES,
     request::{Reply, Request},
 };
 use everzone_world::{AssetId, EntityId, ZoneId};
+use futures_util::StreamExt;
 use lru::LruCache;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Mutex;
-use tokio::sync::Semaphore;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::timeout,
+};
 
 /// What the cache is charged for an entry besides its bytes.
 const ENTRY_BYTES: usize = 128;
@@ -31,7 +35,8 @@ pub(super) fn routes() -> Vec<Route> {
     vec![
         post(Admin, "/api/assets", upload, "Upload an asset")
             .about("It is named by its hash, so an upload is safe to repeat.")
-            .takes_bytes("The asset's raw bytes, up to 64 MiB"),
+            .takes_bytes("The asset's raw bytes, up to 64 MiB")
+            .fails(408, "The upload stalled"),
         get(Open, "/assets/{hash}", download, "Download an asset")
             .about("An attachment, which any origin may fetch and cache for a year.")
             .gives(200, Some("application/octet-stream"), "The asset's bytes"),
@@ -44,6 +49,8 @@ pub(super) fn routes() -> Vec<Route> {
 pub(crate) struct Assets {
     /// With the bytes that it holds.
     cache: Mutex<(LruCache<AssetId, Bytes>, usize)>,
+    /// In bytes, so that an upload that stalls holds no more than it has sent.
+    upload_room: Semaphore,
     uploads: Semaphore,
     fetches: Semaphore,
 }
@@ -51,7 +58,12 @@ pub(crate) struct Assets {
 impl Assets {
     pub fn new() -> Self {
         let [uploads, fetches] = [ASSET_TRANSFERS; 2].map(Semaphore::new);
-        Self { cache: Mutex::new((LruCache::unbounded(), 0)), uploads, fetches }
+        Self {
+            cache: Mutex::new((LruCache::unbounded(), 0)),
+            upload_room: Semaphore::new(UPLOAD_BYTES),
+            uploads,
+            fetches,
+        }
     }
 
     fn cached(&self, id: AssetId) -> Option<Bytes> {
@@ -70,6 +82,26 @@ impl Assets {
         }
     }
 
+    /// An upload's bytes, and the room that they take.
+    async fn receive(&self, mut body: Payload) -> Result<(Bytes, SemaphorePermit<'_>), Problem> {
+        let take_room = |bytes: usize| {
+            let room = self.upload_room.try_acquire_many(bytes as u32);
+            room.map_err(|_| Problem::unavailable("too many uploads are under way"))
+        };
+        let stalled = |_| too_slow(format!("the upload sent nothing for {UPLOAD_STALL:?}"));
+        let (mut bytes, mut room) = (BytesMut::new(), take_room(0)?);
+        while let Some(piece) = timeout(UPLOAD_STALL, body.next()).await.map_err(stalled)? {
+            let piece = piece.map_err(|error| Problem::bad_request(error.to_string()))?;
+            if bytes.len() + piece.len() > ASSET_BYTES {
+                let detail = format!("an asset may be at most {} MiB", ASSET_BYTES >> 20);
+                return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+            }
+            room.merge(take_room(piece.len())?);
+            bytes.extend_from_slice(&piece);
+        }
+        Ok((bytes.freeze(), room))
+    }
+
     async fn get(&self, cluster: &Cluster, id: AssetId) -> Result<Bytes, Problem> {
         if let Some(bytes) = self.cached(id) {
             return Ok(bytes);
@@ -83,6 +115,10 @@ impl Assets {
         self.keep(id, bytes.clone());
         Ok(bytes)
     }
+}
+
+fn too_slow(detail: String) -> Problem {
+    Problem::new(StatusCode::REQUEST_TIMEOUT, detail)
 }
 
 async fn ask_keeper(cluster: &Cluster, id: AssetId, request: Request) -> Result<Bytes, Problem> {
@@ -99,13 +135,9 @@ struct Uploaded {
 }
 
 async fn upload(cluster: Data<Cluster>, assets: Data<Assets>, body: Payload) -> Answer<Uploaded> {
+    let overdue = |_| too_slow(format!("an upload may take at most {UPLOAD_TIME:?}"));
+    let (bytes, _room) = timeout(UPLOAD_TIME, assets.receive(body)).await.map_err(overdue)??;
     let _turn = assets.uploads.acquire().await;
-    let too_large = |_| {
-        let detail = format!("an asset may be at most {} MiB", ASSET_BYTES >> 20);
-        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
-    };
-    let bytes = body.to_bytes_limited(ASSET_BYTES).await.map_err(too_large)?;
-    let bytes = bytes.map_err(|error| Problem::bad_request(error.to_string()))?;
     if bytes.is_empty() {
         return Err(Problem::bad_request("the body is empty; send the asset's raw bytes"));
     }
@@ -145,12 +177,16 @@ struct Placed {
     zone: ZoneId,
 }
 
-async fn instance(cluster: Data<Cluster>, body: Json<Instance>) -> Answer<Placed> {
+async fn instance(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    body: Json<Instance>,
+) -> Answer<Placed> {
     let asset = body.asset.0.parse().map_err(Problem::bad_request)?;
     let position = position(&cluster, body.position)?;
     ask_keeper(&cluster, asset, Request::HasAsset(asset)).await?;
     let zone = cluster.map.owner(position.chunk());
-    match cluster.ask(zone, Request::Instance { operator: OPERATOR, asset, position }).await? {
+    match cluster.ask(zone, Request::Instance { operator: by.name, asset, position }).await? {
         Reply::Found(entity) => Ok(Json(Placed { entity, zone })),
         other => Err(Problem::unexpected(&other)),
     }

@@ -37,11 +37,16 @@ fn now_ms() -> u64 {
 
 /// Refuses a player or an item that the world does not know, since that is more likely a slip
 /// than a question. With a zone down it cannot be sure, and lets the filter match nothing.
-async fn check_names(cluster: &Cluster, filter: &Filter) -> Result<(), Problem> {
+async fn check_names(cluster: &Cluster, filter: &mut Filter) -> Result<(), Problem> {
     if let Some(Author::Player(account)) = filter.author {
         let home = cluster.map.home(account);
-        if let Ok(Reply::NotFound) = cluster.ask_once(home, Request::Find(account), GLANCE).await {
-            return Err(Problem::not_found(format!("there is no player {account}")));
+        match cluster.ask_once(home, Request::Find(account), GLANCE).await {
+            Ok(Reply::NotFound) => {
+                return Err(Problem::not_found(format!("there is no player {account}")));
+            }
+            // History knows a player by their first name.
+            Ok(Reply::Alias(first)) => filter.author = Some(Author::Player(first)),
+            _ => {}
         }
     }
     match filter.item {

@@ -1,7 +1,7 @@
 //! Routes that make, list, enter, leave and end matches.
 
 use super::{
-    Answer, Moderator, Optional, Problem, Route, Viewer, delete, get, post,
+    Answer, Moderator, Operator, Optional, Problem, Route, Viewer, delete, get, post,
     world::{PlayerAfter, find, find_account, find_player, order},
 };
 use crate::{
@@ -9,10 +9,10 @@ use crate::{
     cluster::{Cluster, RETRY},
     limits::{ANSWER_WAIT, ZONE_WAIT},
 };
-use actix_web::web::{Data, Json, Path};
+use actix_web::web::{Data, Json, Path, ReqData};
 use everzone_protocol::{
     link::Match,
-    request::{OPERATOR, Order, Reply, Request},
+    request::{Order, Reply, Request},
 };
 use everzone_world::{Account, EntityId, Name, ZoneId};
 use futures_util::future::try_join_all;
@@ -85,7 +85,11 @@ struct Start {
     options: Option<Value>,
 }
 
-async fn start(cluster: Data<Cluster>, Optional(body): Optional<Start>) -> Answer<Shown> {
+async fn start(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    Optional(body): Optional<Start>,
+) -> Answer<Shown> {
     let Start { players, host, options } = body;
     let players = try_join_all(players.iter().map(|name| free_player(&cluster, name))).await?;
     let host = find_account(&cluster, host).await?;
@@ -97,7 +101,9 @@ async fn start(cluster: Data<Cluster>, Optional(body): Optional<Start>) -> Answe
     let entered = async {
         cluster.ask(zone, Request::Status).await?;
         try_join_all(
-            BTreeSet::from_iter(players).into_iter().map(|it| bring_in(&cluster, it, zone)),
+            BTreeSet::from_iter(players)
+                .into_iter()
+                .map(|it| bring_in(&cluster, by.name, it, zone)),
         )
         .await
     };
@@ -139,8 +145,13 @@ async fn make(cluster: &Cluster, request: Request) -> Result<ZoneId, Problem> {
 }
 
 /// Waits until the match has the player.
-async fn bring_in(cluster: &Cluster, player: EntityId, zone: ZoneId) -> Result<(), Problem> {
-    let request = Request::Order { player, operator: OPERATOR, order: Order::EnterMatch(zone) };
+async fn bring_in(
+    cluster: &Cluster,
+    operator: Name,
+    player: EntityId,
+    zone: ZoneId,
+) -> Result<(), Problem> {
+    let request = Request::Order { player, operator, order: Order::EnterMatch(zone) };
     cluster.ask_holder(player, request).await?;
     match find(cluster, player).await? {
         (_, holder, _) if holder == zone => Ok(()),
@@ -157,18 +168,27 @@ struct Enter {
     player: String,
 }
 
-async fn enter(cluster: Data<Cluster>, id: Path<String>, body: Json<Enter>) -> Answer<Shown> {
+async fn enter(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    id: Path<String>,
+    body: Json<Enter>,
+) -> Answer<Shown> {
     let (zone, _) = running(&cluster, &id).await?;
-    bring_in(&cluster, free_player(&cluster, &body.player).await?, zone).await?;
+    bring_in(&cluster, by.name, free_player(&cluster, &body.player).await?, zone).await?;
     show(cluster, id).await
 }
 
-async fn leave(cluster: Data<Cluster>, path: Path<(String, String)>) -> Answer<PlayerAfter> {
+async fn leave(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    path: Path<(String, String)>,
+) -> Answer<PlayerAfter> {
     let ((zone, running), name) = (running(&cluster, &path.0).await?, &path.1);
     if !running.players.contains_key(&find_player(&cluster, name).await?) {
         return Err(Problem::not_found(format!("{name} is not in match {zone}")));
     }
-    order(&cluster, name, Order::LeaveMatch).await
+    order(&cluster, by.name, name, Order::LeaveMatch).await
 }
 
 #[derive(Serialize, JsonSchema)]

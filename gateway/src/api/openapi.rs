@@ -31,10 +31,12 @@ fn path_parameter(after: &str, name: &str) -> Value {
     let (schema, about) = match after {
         "zones" | "journals" => (taken::<ZoneId>(), "A zone of the open world, or a match"),
         "matches" => (taken::<ZoneId>(), "The match's zone"),
-        "players" => (taken::<Account>(), "The player's name, in any letter case"),
+        "players" | "accounts" => (taken::<Account>(), "The player's name, in any letter case"),
         "entities" => (taken::<EntityId>(), "The id of an entity, or of one of its bones"),
         "recordings" => (taken::<EntityId>(), "The recording's id"),
         "undos" => (taken::<EntityId>(), "The id of an undo, a redo or a purge"),
+        "sanctions" => (taken::<EntityId>(), "The sanction's id"),
+        "tokens" => (taken::<String>(), "The operator's name"),
         "backups" => (taken::<String>(), "The backup's id"),
         "ticks" => (taken::<Tick>(), "A tick that the recording holds"),
         "assets" => (taken::<Hash>(), "The hash of the asset's bytes"),
@@ -84,6 +86,7 @@ impl Operation<'_> {
         if access > Access::Viewer {
             self.fails(403, "The token's role is too low");
         }
+        self.fails(503, "The gateway has just started, and has yet to hear from zone 0");
     }
 
     pub fn about(&mut self, text: &str) {

@@ -1,13 +1,13 @@
 //! Routes that record a zone, and rewind it.
 
 use super::{
-    Admin, Answer, Moderator, Optional, Problem, Route, Viewer, delete, get, post,
+    Admin, Answer, Moderator, Operator, Optional, Problem, Route, Viewer, delete, get, post,
     text::{GameData, Hash},
     world::find_account,
     zones::zone,
 };
 use crate::cluster::Cluster;
-use actix_web::web::{Data, Json, Path};
+use actix_web::web::{Data, Json, Path, ReqData};
 use everzone_protocol::{
     recording::{self, Command, Control, RecordingId, RecordingStatus, Terms},
     request::{Reply, Request},
@@ -19,7 +19,9 @@ use serde::{Deserialize, Serialize};
 pub(super) fn routes() -> Vec<Route> {
     let steer = |command| move |cluster, id| status(cluster, id, command);
     let end = |command| move |cluster, id| done(cluster, id, command);
-    let [resume, cancel] = [Control::Resume, Control::Cancel].map(Command::Control).map(steer);
+    let resume =
+        |cluster, id, by: ReqData<Operator>| status(cluster, id, Command::ResumeAs(by.name));
+    let cancel = steer(Command::Control(Control::Cancel));
     vec![
         post(Moderator, "/api/zones/{id}/recordings", start, "Start a recording")
             .about("A zone has one at a time. One that can rewind walls a zone of the open world."),

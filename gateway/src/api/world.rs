@@ -1,12 +1,12 @@
 //! Routes about blocks, entities, players and items.
 
 use super::{
-    Admin, Answer, Moderator, OPERATOR, Problem, Route, Viewer, get, post,
+    Admin, Answer, Moderator, Operator, Problem, Route, Viewer, get, post,
     text::{GameData, Hash},
     zones::WhichZone,
 };
 use crate::cluster::Cluster;
-use actix_web::web::{Data, Json, Path, Query};
+use actix_web::web::{Data, Json, Path, Query, ReqData};
 use everzone_protocol::request::{Order, Reply, Request};
 use everzone_world::{
     Account, BlockPos, Contents, Entity, EntityId, Name, Position, Totals, ZoneId,
@@ -163,14 +163,30 @@ async fn entity(cluster: Data<Cluster>, id: Path<String>) -> Answer<Thing> {
     Ok(Json(Thing::Whole { id: entity.id, kind: entity.kind, asset, body }))
 }
 
-pub(super) async fn find_player(cluster: &Cluster, name: &str) -> Result<EntityId, Problem> {
+/// Takes any name that the player has had, or `sub:` and their id at the game's backend.
+pub(super) async fn identify(
+    cluster: &Cluster,
+    name: &str,
+) -> Result<(Account, EntityId), Problem> {
     let missing = || Problem::not_found(format!("there is no player {name}"));
-    let account = name.parse().map_err(|_| missing())?;
-    match cluster.ask(cluster.map.home(account), Request::Find(account)).await? {
-        Reply::Found(player) => Ok(player),
-        Reply::NotFound => Err(missing()),
-        other => Err(Problem::unexpected(&other)),
+    let mut account = match name.strip_prefix("sub:") {
+        Some(id) => Account::of_subject(id),
+        None => name.parse().map_err(|_| missing())?,
+    };
+    // An alias stands for an account, never for another alias.
+    for _ in 0..2 {
+        match cluster.ask(cluster.map.home(account), Request::Find(account)).await? {
+            Reply::Found(player) => return Ok((account, player)),
+            Reply::Alias(of) => account = of,
+            Reply::NotFound => break,
+            other => return Err(Problem::unexpected(&other)),
+        }
     }
+    Err(missing())
+}
+
+pub(super) async fn find_player(cluster: &Cluster, name: &str) -> Result<EntityId, Problem> {
+    Ok(identify(cluster, name).await?.1)
 }
 
 /// Refuses a name that is no player's.
@@ -179,7 +195,7 @@ pub(super) async fn find_account(
     name: Option<String>,
 ) -> Result<Option<Account>, Problem> {
     let Some(name) = name else { return Ok(None) };
-    find_player(cluster, &name).await.map(|_| name.parse().ok())
+    Ok(Some(identify(cluster, &name).await?.0))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -214,9 +230,14 @@ pub(super) enum PlayerAfter {
 }
 
 /// Answers with the player as they then are, so a teleport answers on arrival.
-pub(super) async fn order(cluster: &Cluster, name: &str, order: Order) -> Answer<PlayerAfter> {
+pub(super) async fn order(
+    cluster: &Cluster,
+    operator: Name,
+    name: &str,
+    order: Order,
+) -> Answer<PlayerAfter> {
     let player = find_player(cluster, name).await?;
-    match cluster.ask_holder(player, Request::Order { player, operator: OPERATOR, order }).await? {
+    match cluster.ask_holder(player, Request::Order { player, operator, order }).await? {
         (_, Reply::Done) => Ok(Json(match describe_player(cluster, player).await {
             Ok(seen) => PlayerAfter::Seen(seen),
             Err(problem) => PlayerAfter::Pending { entity: player, pending: problem.to_string() },
@@ -234,10 +255,11 @@ struct Teleport {
 
 async fn teleport(
     cluster: Data<Cluster>,
+    by: ReqData<Operator>,
     name: Path<String>,
     body: Json<Teleport>,
 ) -> Answer<PlayerAfter> {
-    order(&cluster, &name, Order::Teleport(position(&cluster, body.position)?)).await
+    order(&cluster, by.name, &name, Order::Teleport(position(&cluster, body.position)?)).await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -248,11 +270,16 @@ struct Give {
     count: u64,
 }
 
-async fn give(cluster: Data<Cluster>, name: Path<String>, body: Json<Give>) -> Answer<PlayerAfter> {
+async fn give(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    name: Path<String>,
+    body: Json<Give>,
+) -> Answer<PlayerAfter> {
     if body.count == 0 {
         return Err(Problem::bad_request("a count must be at least 1"));
     }
-    order(&cluster, &name, Order::Give { item: body.item, count: body.count }).await
+    order(&cluster, by.name, &name, Order::Give { item: body.item, count: body.count }).await
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use everzone_journal::{Found, Journal, Table, Tracked};
 use everzone_protocol::{
     link::{Caller, FromZone, Letter, ToZone},
-    request::{Order, Reply, Request},
+    request::{Login, Order, Reply, Request},
 };
 use everzone_world::{
     Arena, Audience, BlockPos, Column, EntityId, Entry, Fault, Field, Filter, Game, Migration,
@@ -169,12 +169,14 @@ fn version_one(data: &Path) -> EntityId {
         Running::start(&data.join("match_256"), &here.of_match(ZoneId(256), "{}").unwrap()),
     ));
     let mut zone = Running::start(data, here);
-    let login = Request::Login {
+    let login = Request::Login(Login {
         account: "ada".parse().unwrap(),
         name: Some(Name::new("ada")),
+        is_signed: false,
         proof: [0; 32],
+        address: None,
         version: None,
-    };
+    });
     let Reply::LoggedIn { player, .. } = zone.ask(login) else { panic!() };
     let order = Order::Give { item: Name::new("gold"), count: 4 };
     assert_eq!(

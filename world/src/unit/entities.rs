@@ -52,6 +52,11 @@ impl Unit<'_> {
         self.add_entity(entity, Presence::Live)
     }
 
+    /// Slots of this zone that are taken by what the unit's [author](Self::author) has spawned.
+    pub fn spawned(&self) -> u32 {
+        self.author().and_then(|it| self.world.store.spawned.get(&it).copied()).unwrap_or(0)
+    }
+
     /// Spawns in the zone that owns the position. An action from elsewhere is run again there.
     pub fn spawn_at_owner(&mut self, spawn: Spawn) -> Result<EntityId, Fault> {
         let at = spawn.clone().build()?.transform.position;

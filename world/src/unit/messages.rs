@@ -18,6 +18,12 @@ pub enum To {
 }
 
 impl Unit<'_> {
+    /// Refuses the action or input of a player whom a moderator has muted.
+    /// Call it before anything that shows a player's own words to others.
+    pub fn may_speak(&self) -> Outcome {
+        if self.world.is_muted { Err("you are muted".into()) } else { Ok(()) }
+    }
+
     /// Tells everyone who sees `at` of something, such as a sound or nearby chat.
     pub fn emit(&mut self, at: impl Into<DVec3>, name: Name, data: &impl Serialize) -> Outcome {
         let at = Position::from_metres(at)?;

@@ -15,15 +15,15 @@ use everzone_journal::Batch;
 use everzone_protocol::{
     look::Look,
     recording::{Command, Control, RecordingId},
-    request::Reply,
+    request::{OPERATOR, Reply},
 };
-use everzone_world::{Account, Author, Entry, Origin, Passage, Present, REWIND, Tick, World};
+use everzone_world::{Account, Author, Entry, Name, Origin, Passage, Present, REWIND, Tick, World};
 use std::collections::VecDeque;
 
 /// Who gave a command.
 #[derive(Clone, Copy)]
 enum Giver {
-    Operator(Asker),
+    Operator(Asker, Name),
     Host(SeatId, Account),
 }
 
@@ -84,7 +84,8 @@ impl Zone {
 
     /// An operator's command, between ticks.
     pub(crate) fn command_recording(&mut self, asker: Asker, id: RecordingId, command: Command) {
-        let giver = Giver::Operator(asker);
+        let name = if let Command::ResumeAs(name) = command { name } else { OPERATOR };
+        let giver = Giver::Operator(asker, name);
         if self.recording.as_ref().is_none_or(|it| it.id != id) {
             return self.answer(&[giver], Reply::NotFound);
         }
@@ -93,6 +94,7 @@ impl Zone {
             Command::View(tick) => self.queue(Step::View(tick), giver),
             Command::Look(tick, look) => self.queue(Step::Look(tick, look), giver),
             Command::Control(control) => self.control(control, giver),
+            Command::ResumeAs(_) => self.control(Control::Resume, giver),
             Command::Stop => {
                 self.stop_recording();
                 self.answer(&[giver], Reply::Done);
@@ -135,7 +137,7 @@ impl Zone {
         match (steps.back_mut(), step) {
             (Some((last @ Step::Seek(..), givers)), Step::Seek(Target::At(_), _)) if !is_begun => {
                 // A host is told only where the zone stands, so only their last seek needs an answer.
-                givers.retain(|giver| matches!(giver, Giver::Operator(_)));
+                givers.retain(|giver| matches!(giver, Giver::Operator(..)));
                 *last = step;
                 givers.push(giver);
             }
@@ -152,7 +154,7 @@ impl Zone {
     fn answer(&mut self, givers: &[Giver], answer: Reply) {
         for giver in givers {
             match (*giver, &answer) {
-                (Giver::Operator(asker), _) => self.gate.hold(reply(asker, answer.clone())),
+                (Giver::Operator(asker, _), _) => self.gate.hold(reply(asker, answer.clone())),
                 (
                     Giver::Host(seat, _),
                     Reply::Refused(why) | Reply::Conflict(why) | Reply::Unavailable(why),
@@ -189,7 +191,7 @@ impl Zone {
                 Step::Look(tick, look) => {
                     let Some(passage) = self.passage_to(Target::At(tick)) else { return };
                     let glimpse = self.world.view(passage, |world| Glimpse::of(world, look));
-                    if let [Giver::Operator(asker)] = self.finish_step()[..] {
+                    if let [Giver::Operator(asker, _)] = self.finish_step()[..] {
                         self.answer_with_glimpse(asker, glimpse);
                     }
                 }
@@ -206,7 +208,7 @@ impl Zone {
 
     fn finish_with_scene(&mut self, sight: impl Fn(&World) -> Sight) {
         for giver in self.finish_step() {
-            if let Giver::Operator(asker) = giver {
+            if let Giver::Operator(asker, _) = giver {
                 self.answer_with_scene(asker, sight(&self.world));
             }
         }
@@ -315,7 +317,7 @@ impl Zone {
         let Pause { present, shown, .. } = steering.pause.take().expect("only a pause waits so");
         let author = match givers[0] {
             Giver::Host(_, account) => Author::Player(account),
-            Giver::Operator(_) => Author::Operator(everzone_protocol::request::OPERATOR),
+            Giver::Operator(_, name) => Author::Operator(name),
         };
         self.world.resume(present, Origin { author, action: 0 }.by(REWIND));
         self.note_resume(batch, shown);
@@ -328,7 +330,7 @@ impl Zone {
         self.play_on();
         self.announce_recording();
         let answer = |giver| match giver {
-            Giver::Operator(asker) => Some(reply(asker, self.status_reply())),
+            Giver::Operator(asker, _) => Some(reply(asker, self.status_reply())),
             Giver::Host(..) => None,
         };
         Some(givers.into_iter().filter_map(answer).collect())

@@ -3,14 +3,14 @@
 use super::{
     GLANCE, Optional, Problem, check_names, filter::Keys, json, lookup::check_words, now_ms,
 };
-use crate::{Unreachable, api::OPERATOR, cluster::Cluster, limits::ANSWER_WAIT};
-use actix_web::web::{Data, Json, Path};
+use crate::{Unreachable, api::Operator, cluster::Cluster, limits::ANSWER_WAIT};
+use actix_web::web::{Data, Json, Path, ReqData};
 use everzone_protocol::{
     history::{Inquiry, JobReport, Query, Report, Work},
     request::{Reply, Request},
 };
 use everzone_world::{
-    Filter, REWIND, ZoneId,
+    Filter, Name, REWIND, ZoneId,
     mend::{JobId, REDO, UNDO},
 };
 use futures_util::future::join_all;
@@ -51,12 +51,12 @@ async fn read_filter(cluster: &Cluster, query: Query) -> Result<Filter, Problem>
         return Err(Problem::bad_request(advice));
     }
     let now_ms = now_ms();
-    let filter = query.filter(&cluster.map, now_ms).map_err(Problem::bad_request)?;
+    let mut filter = query.filter(&cluster.map, now_ms).map_err(Problem::bad_request)?;
     if filter.since_ms.is_some_and(|since| since > now_ms) {
         let advice = "since is in the future; a time that ends in Z is UTC, and not local";
         return Err(Problem::bad_request(advice));
     }
-    check_names(cluster, &filter).await.map(|()| filter)
+    check_names(cluster, &mut filter).await.map(|()| filter)
 }
 
 fn no_job(id: impl std::fmt::Display) -> Problem {
@@ -81,8 +81,14 @@ async fn ask(cluster: &Cluster, zone: ZoneId, inquiry: Inquiry) -> Result<JobRep
     }
 }
 
-async fn start(cluster: &Cluster, keeper: ZoneId, work: Work, dry_run: bool) -> Answer {
-    let start = Inquiry::Start { operator: OPERATOR, work: work.into(), dry_run };
+async fn start(
+    cluster: &Cluster,
+    operator: Name,
+    keeper: ZoneId,
+    work: Work,
+    dry_run: bool,
+) -> Answer {
+    let start = Inquiry::Start { operator, work: work.into(), dry_run };
     let mut job = ask(cluster, keeper, start).await?;
     let deadline = Instant::now() + PREVIEW_WAIT;
     while dry_run && !job.stage.is_over() && job.waiting.is_empty() && Instant::now() < deadline {
@@ -103,25 +109,39 @@ async fn choose_keeper(cluster: &Cluster) -> ZoneId {
     ZoneId(0)
 }
 
-pub(super) async fn undo(cluster: Data<Cluster>, Json(order): Json<Order>) -> Answer {
+pub(super) async fn undo(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    Json(order): Json<Order>,
+) -> Answer {
     let filter = read_filter(&cluster, order.filter).await?;
     if let Some(cause) = filter.cause.filter(|cause| [UNDO, REDO, REWIND].contains(cause)) {
         let detail = format!("edits with the cause {cause} cannot be undone; redo reverses a job");
         return Err(Problem::refused(detail));
     }
     check_words(&cluster, &filter).await?;
-    start(&cluster, choose_keeper(&cluster).await, Work::Undo(filter), order.dry_run).await
+    start(&cluster, by.name, choose_keeper(&cluster).await, Work::Undo(filter), order.dry_run).await
 }
 
-pub(super) async fn purge(cluster: Data<Cluster>, Json(order): Json<Order>) -> Answer {
+pub(super) async fn purge(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    Json(order): Json<Order>,
+) -> Answer {
     let filter = read_filter(&cluster, order.filter).await?;
     check_words(&cluster, &filter).await?;
-    start(&cluster, choose_keeper(&cluster).await, Work::Purge(filter), order.dry_run).await
+    start(&cluster, by.name, choose_keeper(&cluster).await, Work::Purge(filter), order.dry_run)
+        .await
 }
 
-pub(super) async fn redo(cluster: Data<Cluster>, id: Path<String>, body: Optional<Redo>) -> Answer {
+pub(super) async fn redo(
+    cluster: Data<Cluster>,
+    by: ReqData<Operator>,
+    id: Path<String>,
+    body: Optional<Redo>,
+) -> Answer {
     let (id, keeper) = read_id(&cluster, &id)?;
-    start(&cluster, keeper, Work::Redo(id), body.0.dry_run).await
+    start(&cluster, by.name, keeper, Work::Redo(id), body.0.dry_run).await
 }
 
 pub(super) async fn show(cluster: Data<Cluster>, id: Path<String>) -> Answer {

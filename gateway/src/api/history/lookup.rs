@@ -136,7 +136,7 @@ pub(super) async fn page(
 ) -> Answer<History> {
     let query = Query(pairs.0.into_iter().map(|(key, value)| (key, value.into())).collect());
     let (mut cursor, limit) = read(&cluster, query).map_err(Problem::bad_request)?;
-    check_names(&cluster, &cursor.filter).await?;
+    check_names(&cluster, &mut cursor.filter).await?;
     let (pages, missing) = gather(&cluster, &cursor, limit).await;
     let horizon_ms = pages.iter().filter_map(|(_, page)| page.horizon_ms).max();
     let (rows, has_more) = cursor.merge(pages, limit);
