@@ -304,6 +304,34 @@ def test_strangers_text_stays_text(console, server, join, expected_errors):
     console.unroute_all(behavior="ignoreErrors")
 
 
+def test_a_moderator_mutes_and_a_viewer_is_told_why_not(page, server, join, expected_errors):
+    join("eve")
+
+    def sign_in(name, role):
+        token = server.api("POST /api/tokens", {"name": name, "role": role})["token"]
+        page.goto(f"{server.url}/console/#token={token}")
+        expect(page.get_by_title(f"Signed in as {name}")).to_have_text(role)
+
+    sign_in("mo", "moderator")
+    page.goto(f"{server.url}/console/#/player?name=eve")
+    page.get_by_label("Reason").fill(MARKUP)
+    page.get_by_label("Duration").fill("2h")
+    press(page, "Mute")
+    expect(page.get_by_role("listitem").filter(has_text="by mo, until")).to_contain_text(MARKUP)
+    follow(page, "Sanctions")
+    press(page, "Lift")
+    expect(page.get_by_text("No mute or ban is in force")).to_be_visible()
+    follow(page, "Audit")
+    expect(page.get_by_role("listitem").filter(has_text="POST /api/sanctions")).to_contain_text(MARKUP)
+
+    expected_errors.append("403")
+    sign_in("vi", "viewer")
+    press(zone(page, 0), "Snapshot")
+    expect(page.get_by_text("Not allowed. This needs the role admin, and vi is a viewer")).to_be_visible()
+    follow(page, "Audit")
+    expect(page.get_by_role("main")).to_contain_text("This needs the role moderator")
+
+
 def test_a_phone_fits_every_panel(new_page, server):
     phone = new_page(viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
     phone.goto(f"{server.url}/console/#token={server.token}")

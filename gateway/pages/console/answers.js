@@ -126,4 +126,27 @@
 /** @typedef {Body & {id: string, kind: string, asset?: string}} Entity */
 /** @typedef {{zone: number, host: string | null, options: unknown, players: string[]}} Match */
 
+/**
+ * @typedef {object} Sanction
+ * @property {string} id
+ * @property {string} kind
+ * @property {string | null} player
+ * @property {string | null} address
+ * @property {string} reason
+ * @property {string} operator
+ * @property {string | null} until
+ */
+
+/**
+ * An entry of the audit log.
+ * @typedef {object} Deed
+ * @property {string} time
+ * @property {string} operator
+ * @property {string} address
+ * @property {string} method
+ * @property {string} path
+ * @property {string} body
+ * @property {number | null} status
+ */
+
 export {};

@@ -1,8 +1,8 @@
 // Signs in, lays out the page, and opens the panel that the address names.
 
 import { here, href } from "./address.js";
-import { connection, token } from "./api.js";
-import { button, toasts } from "./controls.js";
+import { connection, get, token } from "./api.js";
+import { attempt, button, toasts } from "./controls.js";
 import { h, show } from "./dom.js";
 import { counted } from "./format.js";
 import { WorldMap } from "./map/map.js";
@@ -76,9 +76,21 @@ const brand = h(
   h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }),
   "Everzone",
 );
-const header = h("header", {}, brand, summary, button("Sign out", signOut, { class: "quiet" }));
+const role = h("span", { class: "pill" });
+const header = h(
+  "header",
+  {},
+  brand,
+  summary,
+  role,
+  button("Sign out", signOut, { class: "quiet" }),
+);
 document.body.replaceChildren(
   h("div", { class: "frame" }, header, tabs, lost, map.element, side),
   toasts,
 );
 openPanel();
+attempt(async () => {
+  const me = await get("/me");
+  Object.assign(role, { textContent: me.role, title: `Signed in as ${me.name}` });
+});

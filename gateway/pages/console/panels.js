@@ -1,6 +1,7 @@
 // The tabs, and the panels under each. A tab opens its first.
 
 import { assets } from "./panels/assets.js";
+import { audit } from "./panels/audit.js";
 import { entity } from "./panels/entity.js";
 import { history } from "./panels/history.js";
 import { job } from "./panels/job.js";
@@ -10,6 +11,7 @@ import { player } from "./panels/player.js";
 import { players } from "./panels/players.js";
 import { recording } from "./panels/recording.js";
 import { recordings } from "./panels/recordings.js";
+import { sanctions } from "./panels/sanctions.js";
 import { zones } from "./panels/zones.js";
 
 /**
@@ -31,4 +33,6 @@ export const TABS = [
   { name: "Recordings", panels: { recordings, recording } },
   { name: "Matches", panels: { matches, match } },
   { name: "Assets", panels: { assets } },
+  { name: "Sanctions", panels: { sanctions } },
+  { name: "Audit", panels: { audit } },
 ];

@@ -11,6 +11,7 @@ import { entryRow } from "./entries.js";
 import { actions, facts, heading, link, list, live, missing, section } from "./parts.js";
 import { placeForm } from "./place-form.js";
 import { presence } from "./players.js";
+import { moderation } from "./sanctions.js";
 
 /** @type {import("../panels.js").Panel} */
 export function player(context) {
@@ -63,6 +64,7 @@ export function player(context) {
         button("Preview undo", preview),
       ),
     ),
+    moderation(signal, name),
     section(
       "Teleport and give",
       placeForm(map, "Teleport", teleport),
