@@ -41,6 +41,18 @@ export function connect<Action = any, Input = any>(url: string | URL, options: O
  * @property {number} to The highest one's y.
  */
 /**
+ * @typedef {object} Hit Where a ray meets a solid block.
+ * @property {Vec3} at The block's place.
+ * @property {string} block Its kind.
+ * @property {Vec3} before The block that the ray came from, which is where one would build.
+ * @property {number} distance Along the ray, in metres.
+ */
+/**
+ * @typedef {object} Physics What the game tells the server. The defaults are the server's too.
+ * @property {(block: string) => boolean} [isSolid] As `Game::is_solid`: all but air.
+ * @property {{width: number, height: number, step: number}} [body] As `Body::PERSON`.
+ */
+/**
  * @typedef {object} Welcome
  * @property {string} player The player's name.
  * @property {string} token The credential to return with.
@@ -189,6 +201,11 @@ export class Cell {
      * @type {Set<Entity>}
      */
     entities: Set<Entity>;
+    /**
+     * The zone that owns its blocks, once they have come.
+     * @type {number | undefined}
+     */
+    zone: number | undefined;
     /** It covers x from `16 * x` up to `16 * x + 16`. */
     x: number;
     /** Likewise. */
@@ -232,6 +249,8 @@ export class Replica {
     size: number;
     /** The number of the last input that the server applied. */
     inputSeq: number;
+    /** The zone's game time in ticks, as last told. {@link Client.time} counts on from it. */
+    time: number;
     /** The cells in view. They may reach outside the world. */
     cells(): IterableIterator<Cell>;
     /**
@@ -256,6 +275,23 @@ export class Replica {
      * @returns {Span[] | undefined}
      */
     column(x: number, z: number): Span[] | undefined;
+    /**
+     * The first solid block along a ray, as the server's `Unit::raycast` finds it.
+     * @param {Vec3} from @param {Vec3} direction
+     * @param {number} length In metres, up to 128.
+     * @param {Physics} physics
+     * @returns {Hit | undefined}
+     */
+    raycast(from: Vec3, direction: Vec3, length: number, { isSolid }?: Physics): Hit | undefined;
+    /**
+     * Where the server's `Unit::walk` takes a body: along walls, and up and down steps. It is a step
+     * for {@link Client.predict}. Jumps and longer falls are left for the server to tell.
+     * @param {Vec3} position
+     * @param {[number, number]} velocity In metres a second along x and z.
+     * @param {number} seconds @param {Physics} physics
+     * @returns {Vec3}
+     */
+    walk(position: Vec3, velocity: [number, number], seconds: number, { isSolid, body }?: Physics): Vec3;
     /**
      * Applies what concerns the world, and ignores any other message. A client does this itself.
      * @param {any} message From {@link decodeFrame}.
@@ -302,6 +338,13 @@ export class Client<Action = any, Input = any> {
     get me(): Entity | undefined;
     /** Whether this player may steer `world.recording`. */
     get isHost(): boolean;
+    /** Whether the player's zone is paused for a rewind. */
+    get isPaused(): boolean;
+    /**
+     * The zone's game time in ticks, for countdowns. It goes back with a seek.
+     * @param {number} now As `performance.now()` or `requestAnimationFrame` gives it.
+     */
+    time(now?: number): number;
     /** How many actions have no answer yet. */
     get unanswered(): number;
     /**
@@ -432,6 +475,44 @@ export type Span = {
      * The highest one's y.
      */
     to: number;
+};
+/**
+ * Where a ray meets a solid block.
+ */
+export type Hit = {
+    /**
+     * The block's place.
+     */
+    at: Vec3;
+    /**
+     * Its kind.
+     */
+    block: string;
+    /**
+     * The block that the ray came from, which is where one would build.
+     */
+    before: Vec3;
+    /**
+     * Along the ray, in metres.
+     */
+    distance: number;
+};
+/**
+ * What the game tells the server. The defaults are the server's too.
+ */
+export type Physics = {
+    /**
+     * As `Game::is_solid`: all but air.
+     */
+    isSolid?: ((block: string) => boolean) | undefined;
+    /**
+     * As `Body::PERSON`.
+     */
+    body?: {
+        width: number;
+        height: number;
+        step: number;
+    } | undefined;
 };
 export type Welcome = {
     /**

@@ -1,6 +1,6 @@
 // The Everzone client, for browsers and Node. It is one file, so that a page can import it
-// straight from a gateway. In order: limits, types, events, bodies, cells, packed frames, the
-// replica, prediction, the session, the connection, and the client that joins them.
+// straight from a gateway. In order: limits, types, events, bodies, cells, packed frames, rays
+// and walking, the replica, prediction, the session, the connection, and the client that joins them.
 //
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
@@ -50,6 +50,9 @@ const CORRECTION_MS = 100;
 /** Prediction runs no further than this ahead of the server. */
 const PREDICTION_MS = 1000;
 
+/** The longest ray, as on the server. */
+const RAY_M = 128;
+
 // ---- Types ----
 
 /** @typedef {[number, number, number]} Vec3 */
@@ -73,6 +76,20 @@ const PREDICTION_MS = 1000;
  * @property {string} block
  * @property {number} from The lowest one's y.
  * @property {number} to The highest one's y.
+ */
+
+/**
+ * @typedef {object} Hit Where a ray meets a solid block.
+ * @property {Vec3} at The block's place.
+ * @property {string} block Its kind.
+ * @property {Vec3} before The block that the ray came from, which is where one would build.
+ * @property {number} distance Along the ray, in metres.
+ */
+
+/**
+ * @typedef {object} Physics What the game tells the server. The defaults are the server's too.
+ * @property {(block: string) => boolean} [isSolid] As `Game::is_solid`: all but air.
+ * @property {{width: number, height: number, step: number}} [body] As `Body::PERSON`.
  */
 
 /**
@@ -515,6 +532,11 @@ export class Cell {
    */
   entities = new Set();
   /**
+   * The zone that owns its blocks, once they have come.
+   * @type {number | undefined}
+   */
+  zone;
+  /**
    * @internal
    * @type {Blocks | undefined}
    */
@@ -674,6 +696,42 @@ class Pose {
   }
 }
 
+// ---- Rays and walking ----
+
+const PERSON = { width: 0.6, height: 1.8, step: 1 };
+/** Units of position in a metre. Bodies move in whole ones, as on the server. */
+const METRE = 1 / UNIT_M;
+
+/** @param {string} block */
+const isNotAir = (block) => block !== "air";
+
+/**
+ * Moves an upright box along one axis as far as it can. Returns whether that was the whole way.
+ * @param {Vec3} at The middle of its floor, which is updated. This and the lengths are in units.
+ * @param {number[][]} extent By axis, from `at` to its two faces.
+ * @param {number} axis @param {number} by @param {(block: Vec3) => boolean} isBlocked
+ */
+function slide(at, extent, axis, by, isBlocked) {
+  const spans = extent.map(([low, high], it) => [at[it] + low, at[it] + high]);
+  const within = spans.map(([low, high]) => [low, high - 1].map((it) => Math.floor(it / METRE)));
+  const [[low, high], way, u, v] = [spans[axis], Math.sign(by), (axis + 1) % 3, (axis + 2) % 3];
+  /** @type {Vec3} */
+  const block = [0, 0, 0];
+  for (block[axis] = within[axis][by > 0 ? 1 : 0] + way; by !== 0; block[axis] += way) {
+    const gap = by > 0 ? block[axis] * METRE - high : low - (block[axis] + 1) * METRE;
+    if (!(gap < Math.abs(by))) break;
+    for (block[u] = within[u][0]; block[u] <= within[u][1]; block[u]++) {
+      for (block[v] = within[v][0]; block[v] <= within[v][1]; block[v]++) {
+        if (!isBlocked(block)) continue;
+        at[axis] += gap * way;
+        return false;
+      }
+    }
+  }
+  at[axis] += by;
+  return true;
+}
+
 // ---- The replica ----
 
 /** @param {Partial<Contents> | undefined} view @returns {Contents} */
@@ -719,6 +777,10 @@ export class Replica {
   size = 0;
   /** The number of the last input that the server applied. */
   inputSeq = 0;
+  /** The zone's game time in ticks, as last told. {@link Client.time} counts on from it. */
+  time = 0;
+  /** @internal */
+  timeToldAt = 0;
   /** @internal */
   events = new Emitter();
   /** @internal */
@@ -782,6 +844,96 @@ export class Replica {
   }
 
   /**
+   * The first solid block along a ray, as the server's `Unit::raycast` finds it.
+   * @param {Vec3} from @param {Vec3} direction
+   * @param {number} length In metres, up to 128.
+   * @param {Physics} physics
+   * @returns {Hit | undefined}
+   */
+  raycast(from, direction, length, { isSolid = isNotAir } = {}) {
+    const along = direction.map((part) => part / Math.hypot(...direction));
+    if (!(length >= 0 && length <= RAY_M && [...from, ...along].every(Number.isFinite))) {
+      throw new RangeError(`no ray goes from [${from}] along [${direction}] for ${length} m`);
+    }
+    const at = /** @type {Vec3} */ (from.map(Math.floor));
+    // How far along the ray it leaves the present block, by each axis.
+    const exits = along.map((part, axis) =>
+      part === 0 ? Infinity : (at[axis] + Number(part > 0) - from[axis]) / part,
+    );
+    /** @type {Vec3} */
+    let before = [...at];
+    for (let distance = 0; distance <= length; ) {
+      const block = this.block(at);
+      if (block !== undefined && isSolid(block)) return { at, block, before, distance };
+      const axis = exits.indexOf(Math.min(...exits));
+      [before, distance] = [[...at], exits[axis]];
+      at[axis] += Math.sign(along[axis]);
+      exits[axis] += 1 / Math.abs(along[axis]);
+    }
+    return undefined;
+  }
+
+  /**
+   * Where the server's `Unit::walk` takes a body: along walls, and up and down steps. It is a step
+   * for {@link Client.predict}. Jumps and longer falls are left for the server to tell.
+   * @param {Vec3} position
+   * @param {[number, number]} velocity In metres a second along x and z.
+   * @param {number} seconds @param {Physics} physics
+   * @returns {Vec3}
+   */
+  walk(position, velocity, seconds, { isSolid = isNotAir, body = PERSON } = {}) {
+    /** @param {number} metres */
+    const units = (metres) => Math.round(metres * METRE);
+    const [half, step] = [units(body.width) >> 1, units(body.step)];
+    const extent = [
+      [-half, half],
+      [0, units(body.height)],
+      [-half, half],
+    ];
+    // What is past the world's edge, or has not come, is a wall.
+    /** @param {Vec3} at */
+    const isBlocked = (at) => {
+      const block = this.block(at);
+      return block === undefined || isSolid(block);
+    };
+    /** @param {Vec3} from @param {...[axis: number, by: number]} moves */
+    const moved = (from, ...moves) => {
+      /** @type {Vec3} */
+      const at = [...from];
+      const areFree = moves.map(([axis, by]) => slide(at, extent, axis, by, isBlocked));
+      return { at, isFree: areFree.every(Boolean) };
+    };
+    /**
+     * On the ground, if that is no further down than `drop`.
+     * @param {Vec3} at @param {number} drop
+     */
+    const landed = (at, drop) => {
+      const lowered = moved(at, [1, -drop - 1]);
+      return lowered.isFree ? undefined : lowered.at;
+    };
+    if (this.block(position) === undefined) return [...position];
+    let start = /** @type {Vec3} */ (position.map(units));
+    if (isBlocked(position)) start[1] = (Math.floor(position[1]) + 1) * METRE;
+    // A prediction that is fading may hover, so near the ground counts as on it.
+    const stood = landed(start, step);
+    start = stood ?? start;
+    /** @type {[number, number][]} */
+    const stride = [
+      [0, units(velocity[0] * seconds)],
+      [2, units(velocity[1] * seconds)],
+    ];
+    let { at, isFree } = moved(start, ...stride);
+    if (stood && !isFree) {
+      const raised = moved(start, [1, step], ...stride).at;
+      /** @param {Vec3} it */
+      const gone = (it) => Math.abs(it[0] - start[0]) + Math.abs(it[2] - start[2]);
+      if (gone(raised) > gone(at)) at = raised;
+    }
+    if (stood) at = landed(at, at[1] - start[1] + step) ?? at;
+    return [at[0] * UNIT_M, at[1] * UNIT_M, at[2] * UNIT_M];
+  }
+
+  /**
    * Applies what concerns the world, and ignores any other message. A client does this itself.
    * @param {any} message From {@link decodeFrame}.
    * @param {number} now When it came, in milliseconds.
@@ -832,6 +984,7 @@ export class Replica {
       case "slices":
         return this.#setSlices(message.slices, message.whole);
       case "recording":
+        [this.time, this.timeToldAt] = [message.time ?? 0, this.clock.now];
         return this.#setRecording(message.recording);
       case "world":
         return this.#restart(message.match, message.size);
@@ -846,6 +999,7 @@ export class Replica {
     for (const cell of this.#cells.values()) this.#forget(cell);
     this.#settle();
     this.#slots.clear();
+    [this.time, this.timeToldAt] = [0, this.clock.now];
     this.#setSlices({}, true);
     if (this.recording) this.#setRecording(null);
     const { fields, inventory } = this.you;
@@ -899,7 +1053,7 @@ export class Replica {
     const cell = this.#cells.get(cellKey(at[0], at[1]));
     this.#removeWhere(at, (entity) => entity.isStatic);
     if (cell) {
-      cell.blocks = blocks;
+      [cell.blocks, cell.zone] = [blocks, zone];
       cell.holders.clear();
       for (const [at, holds] of block_entities)
         cell.holders.set(blockKey(at), [at, contentsOf(holds)]);
@@ -1517,7 +1671,9 @@ export class Client {
      * @type {Promise<Welcome>}
      */
     this.joined = this.until(() => this.#welcome, { timeoutMs }).catch((error) => {
-      const cause = this.#lastProblem && `: ${this.#lastProblem}`;
+      const isWaiting = this.#state === "waiting";
+      const problem = isWaiting ? "the player's zone is down or full" : this.#lastProblem;
+      const cause = problem && `: ${problem}`;
       if (error.code === "timeout")
         this.#end("timeout", `no welcome within ${timeoutMs} ms${cause}`);
       throw this.#closed;
@@ -1553,6 +1709,21 @@ export class Client {
   get isHost() {
     const host = this.world.recording?.host;
     return !!host && accountOf(host) === accountOf(this.welcome.player);
+  }
+
+  /** Whether the player's zone is paused for a rewind. */
+  get isPaused() {
+    return (this.world.recording?.paused_at ?? null) !== null;
+  }
+
+  /**
+   * The zone's game time in ticks, for countdowns. It goes back with a seek.
+   * @param {number} now As `performance.now()` or `requestAnimationFrame` gives it.
+   */
+  time(now = performance.now()) {
+    const { time, timeToldAt, clock } = this.world;
+    const isRunning = this.#state === "playing" && !this.isPaused;
+    return time + (isRunning ? Math.max(0, now - timeToldAt) / clock.tickMs : 0);
   }
 
   /** How many actions have no answer yet. */
@@ -1695,7 +1866,7 @@ export class Client {
     return (now = performance.now()) => {
       const { me, world } = this;
       const { tickMs, teleportM } = world.clock;
-      if (!me || this.#state !== "playing" || (world.recording?.paused_at ?? null) !== null) {
+      if (!me || this.#state !== "playing" || this.isPaused) {
         shown = undefined;
         return me && [...me.position];
       }

@@ -70,6 +70,7 @@ test("blocks are told of as they come, change and go", async (t) => {
     ["chest", 1, 1],
     ["air", 2, 191],
   ]);
+  assert.equal(cell.zone, 0);
   const chest = { fields: {}, inventory: {} };
   assert.deepEqual([...cell.blockEntities()], [[at, chest]]);
   server.say({ type: "world", match: 256, size: 48 });
@@ -148,6 +149,16 @@ test("nothing slides across a teleport, a seek or a cancel, but playback is smoo
   assert.equal(await isAtOnce(east(1), recording(31, 1)), false);
   assert.equal(await isAtOnce(east(1), recording(null)), true);
   assert.equal(client.isHost, true);
+});
+
+test("game time runs on from what was told, and stands in a pause", async (t) => {
+  const { client, server, pass } = await stage(t);
+  server.say({ ...recording(null), time: 100 });
+  await pass(500);
+  assert.deepEqual([client.time(), client.isPaused], [110, false]);
+  server.say({ ...recording(40), time: 30 });
+  await pass(500);
+  assert.deepEqual([client.time(), client.isPaused], [30, true]);
 });
 
 /** Holds `walk` east for a second, 100 ms from a server with a wall at x. Gives x every 10 ms. */

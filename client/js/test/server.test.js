@@ -161,6 +161,40 @@ test(
   },
 );
 
+test("rays find blocks, and a walk goes where the server's does", PATIENCE, async (t) => {
+  const ada = await (await cluster(t)).playerAt("ada", [32.5, 32.5]);
+  const { world } = ada;
+  const physics = { isSolid: (block) => block !== "air" && block !== "water" };
+  // A step, and a wall that turns a corner.
+  const wall = [32, 33, 34, 35, 36].flatMap((z) => [1, 2].map((y) => [37, y, z]));
+  const stones = [[33, 1, 32], ...wall, [36, 1, 36], [36, 2, 36]];
+  await Promise.all([
+    ...stones.map((at) => ada.act(place(at, "stone"))),
+    ada.act(place([36, 1, 35], "water")),
+  ]);
+  await ada.until(() => world.block([36, 1, 35]) === "water");
+  const ray = [[32.5, 1.5, 35.5], [2, 0, 0], 9];
+  assert.deepEqual(world.raycast(...ray, physics), {
+    at: [37, 1, 35],
+    block: "stone",
+    before: [36, 1, 35],
+    distance: 4.5,
+  });
+  assert.equal(world.raycast(...ray).block, "water");
+  assert.equal(world.raycast(ray[0], ray[1], 3), undefined);
+  assert.throws(() => world.raycast(ray[0], [0, 0, 0], 9), RangeError);
+
+  const [predicted, walked] = [[[...ada.me.position]], []];
+  for (let tick = 0; tick < 120; tick++)
+    predicted.push(world.walk(predicted.at(-1), [4, 1.25], 1 / 40, physics));
+  ada.on("move", (entity) => entity === ada.me && walked.push(`${entity.position}`));
+  ada.input({ walk: [0.8, 0.25] });
+  await ada.until(() => ada.me.position[2] > 35.699);
+  const path = predicted.map(String);
+  assert.deepEqual([walked.filter((it) => !path.includes(it)), walked.at(-1)], [[], path.at(-1)]);
+  assert.deepEqual(new Set(predicted.map(([, y]) => y)), new Set([1, 2]));
+});
+
 test("a host seeks, cancels and resumes a match, and then leaves it", PATIENCE, async (t) => {
   const { api, playerAt } = await cluster(t);
   const [ada, bob] = [await playerAt("Ada", [32, 32]), await playerAt("bob", [36, 32])];

@@ -211,7 +211,7 @@ test("a login waits for its zone, but not for ever", async (t) => {
   server.say({ type: "waiting", waiting: true });
   assert.equal(client.state, "waiting");
   for (let n = 0; n < 3; n++) await pass(10_000).then(() => server.say({ type: "novelty" }));
-  await assert.rejects(client.joined, { code: "timeout" });
+  await assert.rejects(client.joined, { code: "timeout", message: /down or full/ });
   assert.equal(client.state, "closed");
 });
 

@@ -48,6 +48,7 @@ const observe = {
   you: (world) => world.you,
   slices: (world) => Object.fromEntries(world.slices),
   recording: (world) => world.recording,
+  time: (world) => world.time,
   match: (world) => world.match,
   input_seq: (world) => world.inputSeq,
 };

@@ -52,6 +52,7 @@ fn observe(replica: &Replica, key: &str, wanted: &Value) -> Value {
         "you" => contents(&replica.you),
         "slices" => replica.slices.iter().map(|(id, data)| (id.as_str(), data.json())).collect(),
         "recording" => json!(replica.recording),
+        "time" => replica.time.into(),
         "match" => json!(replica.in_match),
         "input_seq" => replica.input_seq.into(),
         _ => panic!("no vector may expect {key}"),
