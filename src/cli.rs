@@ -6,6 +6,7 @@ use crate::{
     console, data, health, logs, migrate, new,
     operator::{self, Remote},
     processes::{self, DEFAULT_DATA, stop_signal, until_signal},
+    residents::Residents,
     secrets::ADMIN_TOKEN,
 };
 use anyhow::{Result, ensure};
@@ -58,7 +59,11 @@ struct Server {
 #[derive(Subcommand)]
 enum Command {
     /// Runs the whole cluster in one process (the default)
-    Up,
+    Up {
+        /// Fills the world with this many of the game's bots
+        #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=1000))]
+        bots: u32,
+    },
     /// Runs one zone
     Zone {
         #[arg(long, env = "EVERZONE_ZONE")]
@@ -125,7 +130,7 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
     // Each player is a socket, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(1 << 20);
     let ended = actix::System::new().block_on(async {
-        match command.unwrap_or(Command::Up) {
+        match command.unwrap_or(Command::Up { bots: 0 }) {
             Command::Bots(options) => run_bots(options, bots).await,
             Command::New(new) => new.run(),
             Command::Token => ADMIN_TOKEN.existing(&server.data).map(|token| println!("{token}")),
@@ -139,7 +144,7 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
                 command.run(&Config::load::<G>(config.as_deref())?, &server.data)
             }
             Command::Operator(command) => command.run(&server.remote::<G>(&command.target().url)?),
-            command => serve::<G>(command, server, pages).await,
+            command => serve::<G>(command, server, pages, bots).await,
         }
     });
     ended.map_or_else(
@@ -175,11 +180,16 @@ fn print_link<G: Game>(server: Server) -> Result<()> {
     Ok(())
 }
 
-async fn serve<G: Game>(command: Command, server: Server, pages: Pages) -> Result<()> {
+async fn serve<G: Game>(
+    command: Command,
+    server: Server,
+    pages: Pages,
+    bots: app::Bots,
+) -> Result<()> {
     let mut config = server.config::<G>()?;
     config.pages = pages;
     let (config, data, listen) = (&config, &server.data, &server.listen);
-    if matches!(command, Command::Up | Command::Zone { .. } | Command::Migrate { .. }) {
+    if matches!(command, Command::Up { .. } | Command::Zone { .. } | Command::Migrate { .. }) {
         data::prepare(data)?;
     }
     match command {
@@ -196,7 +206,11 @@ async fn serve<G: Game>(command: Command, server: Server, pages: Pages) -> Resul
         Command::Compose(options) => options.print(config),
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
-        _ => until_signal(async |stop| processes::up(config, data, stop).await).await,
+        Command::Up { bots: count } => {
+            let residents = Residents { count, bots };
+            until_signal(async |stop| processes::up(config, data, residents, stop).await).await
+        }
+        _ => unreachable!("the other commands need no config"),
     }
 }
 

@@ -25,6 +25,7 @@ mod migrate;
 mod new;
 mod operator;
 mod processes;
+mod residents;
 mod secrets;
 mod testing;
 

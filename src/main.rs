@@ -1,8 +1,8 @@
 //! Everzone with the sandbox game.
 
 use everzone::{App, Pages};
-use everzone_sandbox::{Sandbox, Web, bots::Builder};
+use everzone_sandbox::{Sandbox, Web, bots::SandboxBot};
 
 fn main() -> std::process::ExitCode {
-    App::<Sandbox>::new().pages(Pages::of::<Web>()).bots(|seat| Builder::new(seat).anywhere()).run()
+    App::<Sandbox>::new().pages(Pages::of::<Web>()).bots(SandboxBot::new).run()
 }

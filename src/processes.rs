@@ -5,6 +5,7 @@
 use crate::{
     config::{Config, Tls},
     console,
+    residents::Residents,
     secrets::{ADMIN_TOKEN, LINK_SECRET, jwt_key},
 };
 use anyhow::{Context, Result, anyhow, bail};
@@ -149,7 +150,12 @@ fn find_journals(config: &Config, data: &Path) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-pub(crate) async fn up(config: &Config, data: &Path, stop: CancellationToken) -> Result<()> {
+pub(crate) async fn up(
+    config: &Config,
+    data: &Path,
+    residents: Residents,
+    stop: CancellationToken,
+) -> Result<()> {
     let listener = bind(&config.gateway.listen, "gateway.listen or --listen")?;
     let guard = guard(config, data)?;
     let mut found = find_journals(config, data)?;
@@ -175,14 +181,18 @@ pub(crate) async fn up(config: &Config, data: &Path, stop: CancellationToken) ->
         let _zones_stop_after_it = stop_zones.drop_guard_ref();
         let calls = config.map.zones().map(|zone| routes[zone.index()].call(Caller::Gateway, zone));
         if join_all(calls).await.iter().any(Result::is_err) {
-            return Ok(());
+            return anyhow::Ok(());
         }
         println!("{banner}");
-        everzone_gateway::serve(listener, options, guard, stop.clone()).await
+        let residents = residents.play(listener.local_addr()?, data);
+        tokio::select! {
+            served = everzone_gateway::serve(listener, options, guard, stop.clone()) => Ok(served?),
+            failed = residents => failed,
+        }
     };
     let (zones, gateway) = tokio::join!(join_all(zones), gateway);
     zones.into_iter().collect::<Result<(), _>>()?;
-    Ok(gateway?)
+    gateway
 }
 
 pub(crate) async fn zone(

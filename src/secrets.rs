@@ -13,6 +13,8 @@ pub(crate) struct Secret {
     file: &'static str,
 }
 
+pub(crate) const BOTS_SECRET: Secret =
+    Secret { variable: "EVERZONE_BOTS_SECRET", file: "bots-secret" };
 pub(crate) const ADMIN_TOKEN: Secret =
     Secret { variable: "EVERZONE_ADMIN_TOKEN", file: "admin-token" };
 pub(crate) const LINK_SECRET: Secret = Secret { variable: "EVERZONE_SECRET", file: "link-secret" };

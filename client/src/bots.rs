@@ -27,6 +27,11 @@ pub trait Bot: Send + 'static {
     type Action: Serialize + Send + 'static;
     type Input: Serialize;
 
+    /// What it would be called, instead of [`Seat::name`]. Only a resident is asked.
+    fn name(&self) -> Option<String> {
+        None
+    }
+
     /// Called every [`Options::think`]. The replica may still be empty.
     fn decide(&mut self, me: &Welcome, replica: &Replica) -> Decision<Self::Action, Self::Input>;
 
@@ -57,6 +62,8 @@ pub struct Seat {
     pub name: String,
     /// This bot's own.
     pub seed: u64,
+    /// It lives in the world for players to meet, rather than visiting to make load.
+    pub is_resident: bool,
 }
 
 /// How a run goes.
@@ -80,6 +87,8 @@ pub struct Options {
     pub think: Duration,
     /// The longest wait at the end for outstanding answers.
     pub drain: Duration,
+    /// The claim with which residents join. With none, each bot is a new guest.
+    pub claim: Option<String>,
 }
 
 impl Options {
@@ -95,13 +104,22 @@ impl Options {
             stagger: Duration::from_millis(4),
             think: Duration::from_millis(250),
             drain: Duration::from_secs(30),
+            claim: None,
         }
+    }
+
+    /// Bots that play until they are stopped, and are the same players in every run with this
+    /// `claim`, which is a secret of 32 to 128 letters and digits.
+    pub fn residents(url: impl Into<String>, count: usize, claim: String) -> Self {
+        let options = Self::new(url, count, Duration::MAX);
+        Self { prefix: "bot-".into(), drain: Duration::ZERO, claim: Some(claim), ..options }
     }
 
     /// One bot's place in this run.
     pub fn seat(&self, index: usize) -> Seat {
         let seed = Random::keyed([self.seed, index as u64]).bits();
-        Seat { index, count: self.count, name: format!("{}{index}", self.prefix), seed }
+        let (name, is_resident) = (format!("{}{index}", self.prefix), self.claim.is_some());
+        Seat { index, count: self.count, name, seed, is_resident }
     }
 }
 
@@ -153,10 +171,15 @@ impl Run {
     }
 
     async fn visit(&self, seat: Seat, bot: &mut impl Bot) {
-        let Options { url, encoding, stagger, drain, .. } = &self.options;
+        let Options { url, encoding, stagger, drain, claim, .. } = &self.options;
+        let name = claim.as_ref().and_then(|_| bot.name()).unwrap_or(seat.name);
+        let login = match claim.clone() {
+            Some(claim) => Login::Guest { name: name.clone(), claim },
+            None => Login::guest(&name),
+        };
         let join = async {
             sleep(*stagger * seat.index as u32).await;
-            Client::connect(url, Login::guest(seat.name), *encoding).await
+            Client::connect(url, login, *encoding).await
         };
         let too_late = async {
             self.stop().await;
@@ -172,7 +195,13 @@ impl Run {
                 self.count(|tally| tally.played(client.traffic(), client.closed()));
                 client.close().await;
             }
-            Err(reason) => self.count(|tally| tally.failed_to_join(reason)),
+            Err(reason) => {
+                // Nobody waits for a resident's report.
+                if seat.is_resident && self.stopped.has_changed().is_ok() {
+                    tracing::warn!("the bot {name} could not join: {reason}");
+                }
+                self.count(|tally| tally.failed_to_join(reason));
+            }
         }
     }
 

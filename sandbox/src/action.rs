@@ -33,6 +33,8 @@ pub enum Action {
     Say { text: String },
     /// Lights TNT or wood.
     Ignite { at: BlockPos },
+    /// To the middle of the open world. The first visit earns a gift.
+    GoToTown {},
     /// Makes a match and enters it, as its host.
     StartMatch {
         #[serde(default)]
@@ -102,6 +104,7 @@ impl Action {
             Self::Eat { .. } => "eat",
             Self::Say { .. } => "say",
             Self::Ignite { .. } => "ignite",
+            Self::GoToTown {} => "go_to_town",
             Self::StartMatch { .. } => "start_match",
             Self::JoinMatch { .. } => "join_match",
         })
@@ -128,7 +131,8 @@ impl Action {
             Self::Say { ref text } if text.chars().count() > CHAT_CHARS => {
                 Err(format!("a line of chat is at most {CHAT_CHARS} characters").into())
             }
-            Self::Say { .. } | Self::StartMatch { .. } | Self::JoinMatch { .. } => Ok(()),
+            Self::Say { .. } | Self::GoToTown {} => Ok(()),
+            Self::StartMatch { .. } | Self::JoinMatch { .. } => Ok(()),
         }
     }
 }

@@ -13,22 +13,24 @@ mod lobby;
 pub mod names;
 mod terrain;
 mod tnt;
+mod town;
 pub mod turf;
 mod walking;
 mod water;
 
 pub use action::{Action, CHAT_CHARS, Chat, Event, Input, REACH_M};
 pub use building::MatchScore;
-pub use lobby::{STARTS, STARTS_WINDOW_S};
+pub use lobby::{Invitation, STARTS, STARTS_WINDOW_S};
 pub use terrain::Terrain;
 pub use tnt::LIT;
+pub use town::{GIFT, TOWN_M};
 pub use walking::WALK_M_PER_S;
 
 use everzone_world::{
     Arena, BlockPos, Column, EntityId, Fault, Game, Handover, Name, Options, Outcome, Random,
     Setup, Spawn, Unit,
 };
-use names::{DIRT, PLAYER, SCENERY, STONE};
+use names::{DIRT, FLOWER, PLAYER, SCENERY, STONE};
 use serde::Deserialize;
 use turf::{MatchOptions, Turf};
 
@@ -63,8 +65,13 @@ impl Sandbox {
         self.config.terrain.height(self.setup.seed, x, z)
     }
 
+    /// The y at which something stands on the generated ground.
+    fn surface(&self, x: f64, z: f64) -> f64 {
+        f64::from(self.ground(x as i32, z as i32) + 1)
+    }
+
     fn on_ground(&self, kind: Name, x: f64, z: f64, random: &mut Random) -> Spawn {
-        let y = f64::from(self.ground(x as i32, z as i32) + 1);
+        let y = self.surface(x, z);
         Spawn::new(kind, [x, y, z]).rotation([360.0 * random.fraction(), 0.0, 0.0])
     }
 
@@ -100,7 +107,11 @@ impl Game for Sandbox {
 
     fn scenery(&self, x: f64, z: f64, random: &mut Random) -> Spawn {
         let kind = SCENERY[random.below(SCENERY.len() as u64) as usize];
-        self.on_ground(kind, x, z, random)
+        self.on_ground(if self.is_in_town(x, z) { FLOWER } else { kind }, x, z, random)
+    }
+
+    fn is_solid(&self, block: Name) -> bool {
+        names::is_solid(block)
     }
 
     fn avatar(&self, _: Name, random: &mut Random) -> Spawn {
@@ -127,7 +138,7 @@ impl Game for Sandbox {
     }
 
     fn input(&self, unit: &mut Unit, player: EntityId, input: &Input) -> Outcome {
-        self.walk(unit, player, input.walk)
+        walking::walk(unit, player, input.walk)
     }
 
     fn action(&self, unit: &mut Unit, player: EntityId, action: Action) -> Outcome {
@@ -147,6 +158,7 @@ impl Game for Sandbox {
             Action::Eat { item, count } => unit.burn(player, item, count),
             Action::Say { text } => action::say(unit, player, text),
             Action::Ignite { at } => self.ignite(unit, at),
+            Action::GoToTown {} => self.go_to_town(unit, player),
             Action::StartMatch { options } => self.host_match(unit, player, options),
             Action::JoinMatch { id } => unit.enter_match(player, id),
         }

@@ -21,9 +21,17 @@ pub const PLAYER: Name = Name::new("player");
 /// Items on the ground.
 pub const PILE: Name = Name::new("pile");
 pub const SCENERY: [Name; 3] = [Name::new("tree"), Name::new("rock"), Name::new("bush")];
+/// The scenery in town.
+pub const FLOWER: Name = Name::new("flower");
+/// A rival in a match.
+pub const DRONE: Name = Name::new("drone");
 
 /// The occurrence that carries a [`Chat`](crate::Chat).
 pub const CHAT: Name = Name::new("chat");
+/// The occurrence of TNT going off.
+pub const EXPLOSION: Name = Name::new("explosion");
+/// The message that carries an [`Invitation`](crate::Invitation).
+pub const INVITATION: Name = Name::new("invitation");
 
 /// Whether a block bears weight and bars the way.
 pub fn is_solid(block: Name) -> bool {

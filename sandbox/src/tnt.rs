@@ -2,7 +2,7 @@
 
 use crate::{
     Event, Sandbox, items,
-    names::{AIR, TNT},
+    names::{AIR, EXPLOSION, TNT},
 };
 use everzone_world::{Audience, BlockPos, ChunkPos, Fault, Field, Outcome, Unit};
 use std::collections::BTreeMap;
@@ -43,6 +43,7 @@ impl Sandbox {
             return Ok(());
         }
         self.clear(unit, centre)?;
+        unit.emit(centre.centre(), EXPLOSION, &())?;
         let inside = sphere(centre).filter(|&at| unit.contains(at));
         let one_per_chunk: BTreeMap<_, _> = inside.map(|at| (at.chunk(), at)).collect();
         let blast = Event::Blast { centre };

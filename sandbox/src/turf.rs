@@ -3,6 +3,7 @@
 //!
 //! It adds to the sandbox's rules and takes none away. No phase refuses an action or moves a player.
 
+mod drones;
 mod field;
 mod options;
 mod round;
@@ -38,6 +39,10 @@ impl Game for Turf {
 
     fn terrain(&self, x: i32, z: i32, column: &mut Column) {
         self.sandbox.terrain(x, z, column)
+    }
+
+    fn is_solid(&self, block: Name) -> bool {
+        self.sandbox.is_solid(block)
     }
 
     /// Somewhere on a square around the field.
@@ -78,13 +83,21 @@ impl Game for Turf {
     }
 
     fn action(&self, unit: &mut Unit, player: EntityId, action: Action) -> Outcome {
-        let placed = if let Action::Place { at, .. } = action { Some(at) } else { None };
+        let placed = match action {
+            Action::GoToTown {} => return Err("the town is in the open world".into()),
+            Action::Place { at, .. } => Some(at),
+            _ => None,
+        };
         self.sandbox.action(unit, player, action)?;
         placed.map_or(Ok(()), |at| self.claim(unit, player, at))
     }
 
     fn allow_item(&self, item: Name) -> Outcome {
         self.sandbox.allow_item(item)
+    }
+
+    fn update(&self, unit: &mut Unit, drone: EntityId) -> Outcome {
+        self.fly(unit, drone)
     }
 
     fn block_update(&self, unit: &mut Unit, at: BlockPos, event: Event) -> Outcome {

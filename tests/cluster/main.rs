@@ -18,6 +18,7 @@ mod playing;
 mod processes;
 mod quotas;
 mod reshards;
+mod residents;
 mod rewind;
 mod routes;
 mod sanctions;

@@ -48,7 +48,7 @@ impl Ledger {
             Action::Drop { item, count } | Action::Eat { item, count } => {
                 add(&mut self.inventory, item, -(count as i64));
             }
-            Action::Say { .. } | Action::Ignite { .. } => {}
+            Action::Say { .. } | Action::Ignite { .. } | Action::GoToTown {} => {}
             Action::StartMatch { .. } | Action::JoinMatch { .. } => {}
         }
     }

@@ -59,7 +59,7 @@ impl Turf {
             && (1..=height).contains(&(y - self.sandbox.ground(x, z)))
     }
 
-    fn field(&self) -> impl Iterator<Item = BlockPos> {
+    pub(super) fn field(&self) -> impl Iterator<Item = BlockPos> {
         let Bounds { from, to, height } = self.bounds();
         let columns = (from..=to).flat_map(move |x| (from..=to).map(move |z| (x, z)));
         columns.flat_map(move |(x, z)| {

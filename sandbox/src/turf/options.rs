@@ -1,6 +1,6 @@
 //! What a match may be made with.
 
-use super::teams::COLOURS;
+use super::{drones::DRONES, teams::COLOURS};
 use everzone_world::limits::CHUNK_M;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use std::{collections::BTreeMap, ops::RangeInclusive};
@@ -18,12 +18,22 @@ pub struct MatchOptions {
     pub round_s: u32,
     /// From the result to the end of the match: the host's time to rewind.
     pub linger_s: u32,
+    /// Rivals that the game plays itself.
+    pub drones: u32,
 }
 
 impl Default for MatchOptions {
     /// The warm-up and the round fit in the ten minutes that a recording keeps.
     fn default() -> Self {
-        Self { teams: 2, size_m: 64, field_m: 12, warmup_s: 30, round_s: 480, linger_s: 180 }
+        Self {
+            teams: 2,
+            size_m: 64,
+            field_m: 12,
+            warmup_s: 30,
+            round_s: 480,
+            linger_s: 180,
+            drones: 0,
+        }
     }
 }
 
@@ -36,7 +46,7 @@ enum Given {
 }
 
 impl MatchOptions {
-    fn table(&mut self) -> [(&'static str, &mut u32, RangeInclusive<u32>); 6] {
+    fn table(&mut self) -> [(&'static str, &mut u32, RangeInclusive<u32>); 7] {
         [
             ("teams", &mut self.teams, 2..=COLOURS.len() as u32),
             // In the smallest, players still appear outside the largest field.
@@ -47,6 +57,7 @@ impl MatchOptions {
             ("warmup_s", &mut self.warmup_s, 0..=600),
             ("round_s", &mut self.round_s, 10..=3600),
             ("linger_s", &mut self.linger_s, 5..=3600),
+            ("drones", &mut self.drones, 0..=DRONES.len() as u32),
         ]
     }
 }

@@ -12,7 +12,7 @@ const GOLD_S: u32 = 10;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
-    /// Until two teams have a player.
+    /// Until two teams have a player, or one has and there are drones.
     #[default]
     Waiting,
     Warmup,
@@ -66,8 +66,12 @@ impl Turf {
             Phase::Waiting => {
                 let Teams(teams) = unit.slice()?;
                 match teams.values().filter(|players| !players.is_empty()).count() {
-                    0 | 1 => Ok(()),
-                    _ => self.begin(unit, Phase::Warmup, self.options.warmup_s),
+                    0 => Ok(()),
+                    1 if self.options.drones == 0 => Ok(()),
+                    _ => {
+                        self.launch_drones(unit)?;
+                        self.begin(unit, Phase::Warmup, self.options.warmup_s)
+                    }
                 }
             }
             Phase::Warmup => self.begin(unit, Phase::Playing, self.options.round_s),
@@ -88,7 +92,8 @@ impl Turf {
 
     pub(super) fn pay_winners(&self, unit: &mut Unit) -> Outcome {
         for name in unit.slice::<Round>()?.winners.clone() {
-            let player = unit.slice::<Entrants>()?.0[&name];
+            // A drone is not an entrant.
+            let Some(&player) = unit.slice::<Entrants>()?.0.get(&name) else { continue };
             unit.reward(player, GOLD, (self.options.round_s / GOLD_S).into())?;
         }
         Ok(())

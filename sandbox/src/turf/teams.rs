@@ -12,7 +12,7 @@ pub(super) const COLOURS: [Name; 4] =
 /// On each avatar, and on each block that a team holds. It goes with the block.
 pub const TEAM: Field<Name> = Field::public("team");
 
-/// Each team's players who are online.
+/// Each team's drones, and its players who are online.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Teams(pub BTreeMap<Name, BTreeSet<Name>>);
 
@@ -40,15 +40,20 @@ impl Turf {
     }
 }
 
-/// A player who was only offline has their team back. Anyone else joins the smallest.
 pub(super) fn enlist(unit: &mut Unit, player: EntityId) -> Outcome {
-    let (name, own) = (player_name(unit, player)?, unit.entity(player)?.contents.get(TEAM));
+    let name = player_name(unit, player)?;
     unit.slice_mut::<Entrants>()?.0.insert(name, player);
+    assign(unit, player, name)
+}
+
+/// A player who was only offline has their team back. Anyone else joins the smallest.
+pub(super) fn assign(unit: &mut Unit, member: EntityId, name: Name) -> Outcome {
+    let own = unit.entity(member)?.get(TEAM);
     let Teams(teams) = unit.slice_mut()?;
     let playing = COLOURS.into_iter().filter(|team| teams.contains_key(team));
     let team = own.or(playing.min_by_key(|team| teams[team].len())).ok_or("there are no teams")?;
     teams.entry(team).or_default().insert(name);
-    unit.set(player, TEAM, &team)
+    unit.set(member, TEAM, &team)
 }
 
 pub(super) fn dismiss(unit: &mut Unit, player: EntityId) -> Outcome {

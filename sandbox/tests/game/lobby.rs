@@ -1,6 +1,8 @@
 use crate::{stage::FLAT, turf::Match};
-use everzone_sandbox::{STARTS, STARTS_WINDOW_S, Sandbox, turf::MatchOptions};
-use everzone_world::{Outcome, ReplayCheck, Wish, ZoneId};
+use everzone_sandbox::{
+    Invitation, STARTS, STARTS_WINDOW_S, Sandbox, names::INVITATION, turf::MatchOptions,
+};
+use everzone_world::{Data, Name, Outcome, ReplayCheck, To, Wish, ZoneId};
 use serde_json::json;
 
 #[track_caller]
@@ -20,8 +22,10 @@ fn a_player_starts_a_match_as_its_host_and_another_joins_it() {
     check.act(bob, json!({"type": "join_match", "match": 256})).unwrap();
     let options = serde_json::to_string(&MatchOptions { teams: 3, ..Default::default() }).unwrap();
     let id = ZoneId(256);
+    let data = Data::encode(&Invitation { host: Name::new("Ada"), id }, 99).unwrap();
     let expected = [
         Wish::StartMatch { id, host: "ada".parse().ok(), options },
+        Wish::Tell { to: To::Everyone, name: INVITATION, data },
         Wish::EnterMatch { player: ada, id },
         Wish::EnterMatch { player: bob, id },
     ];

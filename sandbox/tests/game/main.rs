@@ -3,10 +3,12 @@
 mod bots;
 mod building;
 mod consequences;
+mod drones;
 mod items;
 mod lobby;
 mod replay;
 mod stage;
 mod terrain;
+mod town;
 mod turf;
 mod walking;

@@ -3,8 +3,8 @@ use everzone_sandbox::names::*;
 
 const EAST: [f64; 2] = [1.0, 0.0];
 const STILL: [f64; 2] = [0.0, 0.0];
-/// The step from one position to the next.
-const HAIR: f64 = 1.0 / 1024.0;
+/// Half a body's width, in whole steps of position.
+const SHOULDER: f64 = 307.0 / 1024.0;
 
 #[test]
 fn a_player_walks_at_five_metres_a_second_at_most_and_faces_the_way() {
@@ -19,7 +19,7 @@ fn a_player_walks_at_five_metres_a_second_at_most_and_faces_the_way() {
 
 #[test]
 fn a_player_stops_at_the_worlds_edge() {
-    assert_eq!(Stage::flat().walk([1.0, -1.0], 200), [32.0 - HAIR, 1.0, 0.0]);
+    assert_eq!(Stage::flat().walk([1.0, -1.0], 200), [32.0 - SHOULDER, 1.0, SHOULDER]);
 }
 
 #[test]
@@ -34,9 +34,17 @@ fn a_player_climbs_one_block_and_comes_down_but_stops_at_two_at_any_tick_rate() 
 }
 
 #[test]
+fn a_player_wades_through_water_and_fire() {
+    let mut stage = Stage::flat();
+    stage.set(WATER, [[18, 1, 16], [18, 2, 16]]);
+    stage.set(FIRE, [[19, 1, 16], [19, 2, 16]]);
+    assert_eq!(stage.walk(EAST, 20), [21.0, 1.0, 16.0]);
+}
+
+#[test]
 fn a_player_falls_to_the_ground_or_the_worlds_floor_and_rises_out_of_blocks() {
     let mut stage = Stage::flat();
-    stage.teleport([16.0, 9.3, 16.0]);
+    stage.teleport([16.5, 9.3, 16.5]);
     assert_eq!(stage.walk(STILL, 40)[1], 1.0);
     stage.set(STONE, (1..=3).map(|y| [16, y, 16]));
     assert_eq!(stage.walk(STILL, 5)[1], 4.0);

@@ -26,12 +26,16 @@ fn a_seed_always_gives_the_same_run() {
 
 #[test]
 fn a_seed_catches_a_disk_that_answers_early_and_prints_its_replay_command() {
-    let failure = seeded::run_with(3, false, |cluster| {
-        cluster.map().zones().for_each(|zone| cluster.lie(zone, Some(Lie::EarlyDurable)));
+    // Not every seed cuts the power at the right moment, and any change of rules reshuffles them.
+    let caught = (0..8).find_map(|seed| {
+        let outcome = seeded::run_with(seed, false, |cluster| {
+            cluster.map().zones().for_each(|zone| cluster.lie(zone, Some(Lie::EarlyDurable)));
+        });
+        Some((seed, outcome.err()?.to_string()))
     });
-    let failure = failure.unwrap_err().to_string();
-    assert!(failure.starts_with("seed 3 fails: P"), "{failure}");
-    assert!(failure.ends_with("cargo run --release -p everzone-sim -- --seed 3"));
+    let (seed, failure) = caught.expect("one of the seeds catches it");
+    assert!(failure.starts_with(&format!("seed {seed} fails: P")), "{failure}");
+    assert!(failure.ends_with(&format!("cargo run --release -p everzone-sim -- --seed {seed}")));
 }
 
 /// The sandbox has nothing that is active, transient or posed, and never moves its scenery.
