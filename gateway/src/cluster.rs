@@ -144,7 +144,11 @@ impl Cluster {
         let of_match = async |id| match timeout(STATUS_WAIT, self.ask(id, Request::Status)).await {
             Ok(Ok(Reply::Status(status))) => Some((id, *status)),
             Ok(Err(problem)) if problem.status_code() == StatusCode::NOT_FOUND => None,
-            _ => Some((id, Status { state: "down".into(), ..Status::default() })),
+            _ => {
+                let mut status = Status::default();
+                status.go_down(Outage::Unreachable, "it does not answer");
+                Some((id, status))
+            }
         };
         let matches = async { join_all(self.matches().await.0.into_keys().map(of_match)).await };
         let (zones, matches) = tokio::join!(self.statuses(), matches);

@@ -49,9 +49,15 @@ impl Api {
         self.try_get(path).unwrap()
     }
 
+    /// A 503 has changed nothing. A player who keeps crossing borders can cause one.
     pub fn post(&self, path: &str, body: Value) {
-        let request = self.agent.post(format!("{}/api/{path}", self.url));
-        read(path, request.header("Authorization", self.bearer()).send_json(body)).unwrap();
+        wait_until(&format!("{path} is done"), || {
+            let request = self.agent.post(format!("{}/api/{path}", self.url));
+            match request.header("Authorization", self.bearer()).send_json(&body) {
+                Ok(response) if response.status() == 503 => false,
+                response => read(path, response).map(|_| true).unwrap(),
+            }
+        });
     }
 
     /// One field of each zone's status.

@@ -94,12 +94,12 @@ fn purging_nine_tenths_needs_little_room_lets_commits_between_and_gives_the_disk
 #[test]
 fn lookups_that_never_end_do_not_let_the_wal_grow() {
     /// SQLite checkpoints at 4,096 pages, and one commit may pass that.
-    const WAL_BYTES: u64 = 18 << 20;
+    const WAL_BYTES: u64 = 20 << 20;
     let (mut rig, mut random) = (Rig::new(), Rng::with_seed(4));
     (0..14).for_each(|_| churn(&mut rig, 10_000, TEST, &mut random));
     let scan = || Scan::survey(Arc::default(), Filter::default(), Tick(u64::MAX), true);
     let mut lookup = Errand::Scan(scan().into());
-    for number in 0..40 {
+    for number in 0..14 {
         // One is under way at each commit.
         lookup = [lookup, Errand::Scan(scan().into())]
             .into_iter()
@@ -108,7 +108,7 @@ fn lookups_that_never_end_do_not_let_the_wal_grow() {
                 _ => None,
             })
             .expect("a lookup takes several steps");
-        rig.batch.put_asset(AssetId([number; 32]), vec![number; 1 << 20].into());
+        rig.batch.put_asset(AssetId([number; 32]), vec![number; 3 << 20].into());
         rig.tick();
         let wal = rig.folder.journal().with_extension("db-wal").metadata().unwrap().len();
         assert!(wal < WAL_BYTES, "the WAL has {wal} bytes");
