@@ -16,8 +16,14 @@ pub(crate) fn run(config: &Config, data: &Path, zone: Option<ZoneId>, dry_run: b
         "there is no journal in {}; name the folder with --data",
         data.display()
     );
-    for Migrated { zone, versions: [from, to], values, backup } in journals {
-        let kind = if zone.is_match() { "match" } else { "zone" };
+    let changed = journals.iter().filter(|it| it.versions[0] < it.versions[1]);
+    let unmatched = changed.map(|it| it.unmatched.clone()).reduce(|a, b| &a & &b);
+    for Migrated { zone, game, versions: [from, to], values, backup, .. } in journals {
+        let subject = if zone.is_match() {
+            format!("match {zone} of {game}")
+        } else {
+            format!("zone {zone}")
+        };
         let change = match (from == to, dry_run) {
             (true, _) => format!("is at version {to} already"),
             (false, true) => {
@@ -26,7 +32,10 @@ pub(crate) fn run(config: &Config, data: &Path, zone: Option<ZoneId>, dry_run: b
             (false, false) => format!("went from version {from} to {to}, changing {values} values"),
         };
         let backup = backup.map(|path| format!("; its backup is {}", path.display()));
-        println!("{kind} {zone} {change}{}", backup.unwrap_or_default());
+        println!("{subject} {change}{}", backup.unwrap_or_default());
+    }
+    for name in unmatched.into_iter().flatten() {
+        println!("nothing is called {name}, which has a rule; check its spelling");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The `new` command: a project that runs. Its game is the first example.
 
+use crate::{compose, config::Zones};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use std::{
@@ -55,12 +56,12 @@ impl New {
 
     /// A key of the dependency, and its value.
     fn source(&self) -> Result<(&'static str, String)> {
-        let checkout = Some(Path::new(env!("CARGO_MANIFEST_DIR")))
-            .filter(|it| it.join("world/Cargo.toml").exists());
+        let is_checkout = |path: &Path| path.join("world/Cargo.toml").exists();
+        let checkout = Some(Path::new(env!("CARGO_MANIFEST_DIR"))).filter(|it| is_checkout(it));
         Ok(match (&self.git, self.path.as_deref().or(checkout)) {
             (Some(url), _) => ("git", url.clone()),
             (None, Some(path)) => {
-                ensure!(path.join("Cargo.toml").exists(), "{} has no Cargo.toml", path.display());
+                ensure!(is_checkout(path), "{} is not a checkout of Everzone", path.display());
                 ("path", std::path::absolute(path)?.display().to_string())
             }
             (None, None) => ("version", env!("CARGO_PKG_VERSION").into()),
@@ -76,7 +77,11 @@ impl New {
         let image = include_str!("../Dockerfile");
         let last_stage = &image[image.rfind("\nFROM ").expect("it has stages") + 1..];
         let dockerfile = format!("{}{last_stage}", include_str!("new/Dockerfile.in"));
-        for (path, text) in FILES.into_iter().chain([("Dockerfile", &*dockerfile)]) {
+        let compose = compose::file(game, Zones::default().count, 1);
+        for (path, text) in FILES
+            .into_iter()
+            .chain([("Dockerfile", &*dockerfile), ("docker-compose.yml", &compose)])
+        {
             let text = text.replace("\"gems\"", "\"{name}\"").replace(">gems<", ">{name}<");
             let (path, text) = (
                 self.name.join(path),

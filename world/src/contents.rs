@@ -58,9 +58,11 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// The field's value, unless it is unset or holds another type.
+    /// The field's value, unless it is unset. It panics at a value of another type, as after a
+    /// forgotten migration, so that the unit is undone rather than overwrite it.
     pub fn get<T: DeserializeOwned>(&self, field: Field<T>) -> Option<T> {
-        self.fields.get(&field.name)?.1.decode().ok()
+        let value = self.fields.get(&field.name)?.1.decode();
+        Some(value.unwrap_or_else(|fault| panic!("field {}: {fault}", field.name)))
     }
 
     /// How many of an item it holds.

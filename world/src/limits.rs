@@ -40,3 +40,6 @@ pub const OPTIONS_BYTES: usize = 16 << 10;
 pub const QUERY_M: f64 = 128.0;
 /// Consecutive failed updates after which an entity is quarantined until the zone restarts.
 pub const STRIKES: u8 = 5;
+
+/// Borders that a message has crossed, past which its hook is not moved over another.
+pub const MESSAGE_HOPS: u32 = 12;

@@ -8,7 +8,10 @@ use crate::{
     run::contain,
 };
 use serde::{Serialize, de::DeserializeOwned};
-use std::{cell::Cell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::{BTreeMap, BTreeSet},
+};
 
 type Convert = Box<dyn Fn(&Data) -> Result<Data, Fault>>;
 
@@ -112,6 +115,8 @@ pub struct Upgrade<'a> {
     rules: &'a dyn Rules,
     steps: Vec<Migration>,
     changed: Cell<u64>,
+    /// The old names that rules have matched.
+    matched: RefCell<BTreeSet<Name>>,
 }
 
 impl<'a> Upgrade<'a> {
@@ -131,12 +136,26 @@ impl<'a> Upgrade<'a> {
             rules,
             steps: (from..version).map(step).collect::<Result<_, _>>()?,
             changed: 0.into(),
+            matched: RefCell::default(),
         })
     }
 
     /// How many values it has changed since the last call.
     pub fn take_count(&self) -> u64 {
         self.changed.take()
+    }
+
+    /// The old names of fields, kinds and slices that have a rule, and that nothing had.
+    pub fn unmatched(&self) -> BTreeSet<Name> {
+        let names = self
+            .steps
+            .iter()
+            .flat_map(|it| it.fields.keys().chain(it.kinds.keys()).chain(it.slices.keys()));
+        names.filter(|name| !self.matched.borrow().contains(name)).copied().collect()
+    }
+
+    fn rule<'r, R>(&self, rules: &'r BTreeMap<Name, R>, name: Name) -> Option<&'r R> {
+        rules.get(&name).inspect(|_| _ = self.matched.borrow_mut().insert(name))
     }
 
     fn count(&self) {
@@ -152,7 +171,7 @@ impl<'a> Upgrade<'a> {
     fn step_contents(&self, step: &Migration, contents: &mut Contents) -> Outcome {
         let named = contents.fields.extract_if(.., |name, _| step.fields.contains_key(name));
         for (old, (_, mut data)) in named.collect::<Vec<_>>() {
-            let Some((name, audience, convert)) = &step.fields[&old] else {
+            let Some(Some((name, audience, convert))) = self.rule(&step.fields, old) else {
                 self.count();
                 continue;
             };
@@ -175,7 +194,7 @@ impl<'a> Upgrade<'a> {
             let id = entity.id;
             self.step_contents(step, &mut entity.contents)
                 .map_err(|it| format!("entity {id}: {it}"))?;
-            if let Some(&kind) = step.kinds.get(&entity.kind) {
+            if let Some(&kind) = self.rule(&step.kinds, entity.kind) {
                 entity.kind = kind;
                 self.count();
             }
@@ -191,7 +210,7 @@ impl<'a> Upgrade<'a> {
 
     /// Returns whether the slice is kept.
     pub fn slice(&self, id: Name, snapshot: &mut Data) -> Result<bool, Fault> {
-        for rule in self.steps.iter().filter_map(|step| step.slices.get(&id)) {
+        for rule in self.steps.iter().filter_map(|step| self.rule(&step.slices, id)) {
             let Some(convert) = rule else {
                 self.count();
                 return Ok(false);
@@ -223,7 +242,7 @@ impl<'a> Upgrade<'a> {
     ) -> Outcome {
         for step in &self.steps {
             let old = *name;
-            match step.fields.get(&old) {
+            match self.rule(&step.fields, old) {
                 Some(Some((new, seen_by, convert))) => {
                     (*name, *audience) = (*new, *seen_by);
                     for data in values.iter_mut().filter_map(|it| it.as_mut()) {

@@ -2,8 +2,8 @@
 
 use crate::{
     Account, Avatar, Beyond, Blame, EntityId, Entry, Fault, Holder, Name, Origin, Outcome,
-    Presence, Task, Timer, Unit, Wish, World,
-    limits::{MARGIN_M, STRIKES, TIMERS_PER_TICK},
+    Presence, Task, Timer, Unit, Wish, World, ZoneId,
+    limits::{MARGIN_M, MESSAGE_HOPS, STRIKES, TIMERS_PER_TICK},
 };
 use std::{
     collections::BTreeSet,
@@ -113,15 +113,20 @@ impl World {
         })
     }
 
-    /// Judges an entity's own hook, which runs every tick. If it reached for something just past the
+    /// Whether a neighbour may keep an entity where it stands.
+    pub(crate) fn can_follow(&self, id: EntityId, to: ZoneId) -> bool {
+        let entity = self.entity(id).filter(|_| !id.is_static());
+        entity.is_some_and(|it| self.plan.map.keeps(to, it.transform.position))
+    }
+
+    /// Judges an entity's own hook. If it reached for something just past the
     /// border, the entity asks to cross, and the hook will run there. Returns whether it failed.
     #[inline]
     pub fn follow_or_report(&mut self, hook: &'static str, id: EntityId, outcome: Outcome) -> bool {
         let Err(Fault::Foreign(to)) = outcome else {
             return self.report(hook, Some(id.into()), outcome);
         };
-        let position = self.entity(id).filter(|_| !id.is_static()).map(|it| it.transform.position);
-        if position.is_some_and(|position| self.plan.map.keeps(to, position)) {
+        if self.can_follow(id, to) {
             self.wishes.push(Wish::Follow { id, to, hook });
             return false;
         }
@@ -224,6 +229,13 @@ impl World {
             match outcome {
                 Ok(()) if presence == Presence::Nowhere => undelivered.push(timer),
                 Ok(()) | Err(Fault::Needs(_)) => {}
+                // It stays due, and so goes after its entity.
+                Err(Fault::Foreign(to))
+                    if let Task::Entity { id, hops: ..MESSAGE_HOPS, .. } = timer.task
+                        && self.can_follow(id, to) =>
+                {
+                    self.wishes.push(Wish::Follow { id, to, hook: "message" });
+                }
                 Err(fault) => {
                     self.write(remove());
                     if fault == Fault::Wall {

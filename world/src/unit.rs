@@ -81,6 +81,8 @@ pub struct Unit<'w> {
     interruption: OnceCell<Fault>,
     /// It is an action, which moves to the zone that owns what it changes.
     pub(crate) follows_target: bool,
+    /// The entity whose own hook this is, until the unit has set a block.
+    pub(crate) follower: Option<EntityId>,
     /// The neighbour whose state it last read.
     pub(crate) consulted: Cell<Option<ZoneId>>,
 }
@@ -104,6 +106,7 @@ impl<'w> Unit<'w> {
             random: None,
             interruption: OnceCell::new(),
             follows_target: false,
+            follower: None,
             consulted: Cell::new(None),
         }
     }
@@ -248,7 +251,7 @@ impl<'w> Unit<'w> {
     }
 
     /// Delivers an event to an entity in `delay` ticks, wherever it is by then.
-    /// It is dropped if the entity is gone or offline.
+    /// It is dropped if the entity is gone or offline, so `leave` should tidy up what it would have.
     pub fn send(&mut self, id: EntityId, delay: u64, event: &impl Serialize) -> Outcome {
         let task = Task::Entity { id, event: Data::encode(event, DATA_BYTES)?, hops: 0 };
         self.post(self.world.plan.zone, delay, task)

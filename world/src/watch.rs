@@ -113,6 +113,9 @@ impl Unit<'_> {
         call: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
         let action = if matches!(hook, Hook::Action) { self.blame.origin.action } else { 0 };
+        if matches!(hook, Hook::Input | Hook::Update | Hook::Message) {
+            self.follower = Some(EntityId(subject));
+        }
         let (suspect, watch) = (Suspect([hook as u64, subject, action]), &self.world.watch);
         if watch.shunned.contains(&suspect) {
             return Err(format!("{suspect} once never returned, so it is not run").into());

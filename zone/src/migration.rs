@@ -6,13 +6,20 @@
 use crate::{arrivals::Arrival, supervisor::match_folder, undo};
 use everzone_journal::{Error, Found, Journal, Problem, Table, Tables, Tracked};
 use everzone_protocol::link::{Letter, Match, Stage};
-use everzone_world::{Fault, Plan, Upgrade, ZoneId};
-use std::path::{Path, PathBuf};
+use everzone_world::{Fault, Name, Plan, Upgrade, ZoneId};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 /// What a migration did, or would do, to one journal.
 #[derive(Debug)]
 pub struct Migrated {
     pub zone: ZoneId,
+    /// Its name. A match may be of another game than its maker.
+    pub game: &'static str,
+    /// What has a rule, and was not found.
+    pub unmatched: BTreeSet<Name>,
     /// The game's version before, and after.
     pub versions: [u32; 2],
     /// Stored values that changed, history included.
@@ -67,8 +74,12 @@ pub fn migrate(plans: Vec<Plan>, data: &Path, dry_run: bool) -> Result<Vec<Migra
         if from < to {
             journal.upgrade(&upgrade, to, |tables| upgrade_zone(tables, &upgrade))?;
         }
-        let values = upgrade.take_count();
-        opened.push((journal, Migrated { zone: plan.zone, versions: [from, to], values, backup }));
+        let (values, unmatched, game) =
+            (upgrade.take_count(), upgrade.unmatched(), plan.rules.title().0);
+        opened.push((
+            journal,
+            Migrated { zone: plan.zone, game, unmatched, versions: [from, to], values, backup },
+        ));
     }
     // Makers go first, so that a second run never backs up a match that the first has changed.
     let commit = |(journal, migrated): (Journal, Migrated)| {

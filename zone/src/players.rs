@@ -195,6 +195,10 @@ impl Zone {
                 let has_failed = self.world.follow_or_report("input", player, Err(fault));
                 seat.input.take_if(|_| has_failed);
             }
+            // Only once, since a player can cause it at will.
+            Err(fault @ Fault::Refused(_)) if !std::mem::replace(&mut seat.was_refused, true) => {
+                self.world.report("input", Some(player.into()), Err(fault));
+            }
             Ok(()) | Err(_) => {}
         }
         let applied = seat.fresh_seq.take().map(|seq| (seat_id, PlayerNews::InputApplied(seq)));

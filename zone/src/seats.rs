@@ -15,6 +15,8 @@ pub(crate) struct Seat {
     pub input: Option<HeldInput>,
     /// An input that has not been applied yet.
     pub fresh_seq: Option<u32>,
+    /// The game has refused one of its inputs.
+    pub was_refused: bool,
     /// The client's last pose, and whether it has yet to be applied.
     pub pose: Option<(Box<Pose>, bool)>,
     pub actions: VecDeque<(u64, Act)>,

@@ -4,6 +4,7 @@ use everzone::*;
 use serde::{Deserialize, Serialize};
 
 pub const IMP: Name = Name::new("imp");
+pub const CROP: Name = Name::new("crop");
 pub const POKES: Field<u32> = Field::public("pokes");
 pub const PRODS: Field<u32> = Field::public("prods");
 const HABIT: Field<Deed> = Field::server("habit");
@@ -16,6 +17,12 @@ pub enum Deed {
     SpawnForEver,
     ReadForEver,
     Hang,
+    Misread,
+    /// Trades the crop at a place for an item.
+    Reap(BlockPos),
+    Sow(Vec<BlockPos>),
+    /// Does it in a message to itself.
+    Later(Box<Deed>),
     /// Adds one to each other entity within this many metres.
     Poke(f64),
     /// Spawns an imp that does this in every tick.
@@ -51,7 +58,18 @@ impl Deed {
             Self::Summon(at, habit) => {
                 unit.spawn_at_owner(Spawn::new(IMP, at).field(HABIT, &habit).active()).map(drop)
             }
-            Self::Rest => Ok(()),
+            Self::Misread => {
+                unit.set(me, POKES, &1)?;
+                unit.entity(me)?.get(Field::<String>::public("pokes"));
+                Ok(())
+            }
+            Self::Reap(at) if unit.block(at)? == CROP => {
+                unit.set_block(at, Name::AIR)?;
+                unit.mint(me, CROP, 1)
+            }
+            Self::Sow(places) => places.into_iter().try_for_each(|at| unit.set_block(at, CROP)),
+            Self::Later(deed) => unit.send(me, 1, &deed),
+            Self::Reap(_) | Self::Rest => Ok(()),
         }
     }
 }
@@ -65,14 +83,14 @@ impl<const VERSION: u32> Game for Clumsy<VERSION> {
     type Config = ();
     type Action = Deed;
     type Input = Deed;
-    type Event = ();
+    type Event = Deed;
 
     fn new((): (), _: Setup) -> Result<Self, String> {
         Ok(Self)
     }
 
     fn migrate(&self, _: u32) -> Option<Migration> {
-        Some(Migration::new().field("pokes", PRODS, |pokes: u32| 10 * pokes))
+        Some(Migration::new().field("pokes", PRODS, |pokes: u32| 10 * pokes).drop_field("mana"))
     }
 
     fn action(&self, unit: &mut Unit, player: EntityId, deed: Deed) -> Outcome {
@@ -81,6 +99,10 @@ impl<const VERSION: u32> Game for Clumsy<VERSION> {
 
     fn input(&self, unit: &mut Unit, player: EntityId, deed: &Deed) -> Outcome {
         deed.clone().perform(unit, player)
+    }
+
+    fn message(&self, unit: &mut Unit, entity: EntityId, deed: Deed) -> Outcome {
+        deed.perform(unit, entity)
     }
 
     fn update(&self, unit: &mut Unit, imp: EntityId) -> Outcome {

@@ -57,9 +57,13 @@ impl Unit<'_> {
 
     /// Replaces a block, and removes its block entity, which must hold no items.
     ///
-    /// Outside an action, a block far enough away to be in another zone is set a moment later.
+    /// An action moves to the zone that has the block, and so does an entity's own hook for its first
+    /// block. Otherwise one past a border is set a moment later, whatever is there by then.
     pub fn set_block(&mut self, at: BlockPos, block: Name) -> Outcome {
-        if let (Ground::There(zone), false) = (self.ground(at)?, self.follows_target) {
+        let follower = self.follower.take();
+        if let (Ground::There(zone), false) = (self.ground(at)?, self.follows_target)
+            && !follower.is_some_and(|id| self.world.can_follow(id, zone))
+        {
             return self.post(zone, 0, Task::Write { at, block });
         }
         let chunk = self.own_chunk(at)?;

@@ -6,7 +6,7 @@ const METRE: i32 = Position::PER_METRE;
 
 /// Set while a body is in the air: the height of the top of its arc, and whether that is still to
 /// come. Its speed follows from those, so a jump costs three edits and not one a tick.
-const FLIGHT: Field<(i32, bool)> = Field::server("flight");
+pub(super) const FLIGHT: Field<(i32, bool)> = Field::server("flight");
 
 /// The upright box that an entity moves as. Its position is the middle of the box's floor.
 #[derive(Clone, Copy, Debug, PartialEq)]

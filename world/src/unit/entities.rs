@@ -1,5 +1,6 @@
 //! Finds, spawns, moves and despawns entities.
 
+use super::bodies::FLIGHT;
 use crate::{
     Entity, EntityId, Entry, Fault, Outcome, Pose, Position, Presence, Rotation, Spawn, Transform,
     Unit,
@@ -152,6 +153,7 @@ impl Unit<'_> {
             return Err(self.interrupt(Fault::Wall));
         }
         let before = entity.transform;
+        self.unset(id, FLIGHT)?;
         self.write(Entry::Move { id, before, after: Transform { position, ..before }, edit: true })
     }
 

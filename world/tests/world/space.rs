@@ -150,6 +150,15 @@ fn a_body_falls_as_gravity_says_lands_exactly_and_costs_two_edits() {
 }
 
 #[test]
+fn a_teleport_ends_a_jump() {
+    let mut world = world(0);
+    let id = person(&mut world, [8.5, 1.0, 8.5]);
+    assert!(run(&mut world, |unit| unit.jump(id, Body::PERSON, 10.0)).unwrap());
+    run(&mut world, |unit| unit.teleport(id, DVec3::new(20.5, 1.0, 8.5))).unwrap();
+    assert_eq!(walk(&mut world, id, [0.0; 2], 3).1, [20.5, 1.0, 8.5]);
+}
+
+#[test]
 fn a_body_takes_steps_slides_along_walls_and_jumps_what_it_cannot_step() {
     let mut world = world(0);
     let ledges = (0..48).flat_map(|z| [[10, 1, z], [20, 1, z], [20, 2, z]]);

@@ -1,8 +1,8 @@
-//! Hooks that run every tick, and that change things past a border.
+//! An entity's own hooks, when they change things past a border.
 
 use crate::{summon, world};
-use clumsy::{Deed, POKES};
-use everzone::{EntityId, TestWorld};
+use clumsy::{CROP, Deed, POKES};
+use everzone::{BlockPos, EntityId, TestWorld};
 
 fn pokes(world: &TestWorld, id: EntityId) -> u32 {
     world.entity(id).unwrap().get(POKES).unwrap_or(0)
@@ -58,4 +58,29 @@ fn a_wide_query_waits_once_for_all_that_it_lacks() {
     world.input(ada, Deed::Poke(128.0));
     world.step(5);
     assert!(pokes(&world, imp) > 0);
+}
+
+#[test]
+fn a_crop_past_the_border_is_reaped_once() {
+    let (mut world, ada) = world();
+    let at = BlockPos([66, 1, 8]);
+    world.act(ada, Deed::Sow(vec![at])).unwrap();
+    world.teleport(ada, [8.0, 1.0, 8.0]);
+    world.teleport(ada, [62.0, 1.0, 8.0]);
+    world.input(ada, Deed::Reap(at));
+    world.step(40);
+    assert_eq!(world.avatar(ada).count(CROP), 1);
+}
+
+#[test]
+fn a_message_sets_blocks_on_both_sides_and_changes_what_is_past_the_border() {
+    let (mut world, ada) = world();
+    let (imp, places) = (summon(&mut world, ada, 65.0, Deed::Rest), [[65, 1, 8], [62, 1, 8]]);
+    for deed in [Deed::Sow(places.map(BlockPos).into()), Deed::Poke(3.0)] {
+        world.teleport(ada, [8.0, 1.0, 8.0]);
+        world.teleport(ada, [63.0, 1.0, 20.0]);
+        world.act(ada, Deed::Later(deed.into())).unwrap();
+        world.step(40);
+    }
+    assert_eq!((places.map(|at| world.block(at)), pokes(&world, imp)), ([CROP; 2], 1));
 }

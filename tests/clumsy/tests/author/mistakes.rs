@@ -1,7 +1,8 @@
 use crate::{summon, world};
 use clumsy::{Deed, IMP};
 
-const MISTAKES: [(Deed, &str); 5] = [
+const MISTAKES: [(Deed, &str); 6] = [
+    (Deed::Misread, "field pokes: a stored value is not a"),
     (Deed::Panic, "panicked: oops"),
     (Deed::TouchTheDead, "there is no entity"),
     (Deed::MoveToNan, "NaN"),
@@ -44,4 +45,16 @@ fn a_player_who_leaves_returns_as_they_were_and_can_be_undone() {
     assert!(world.view(ada).entity(imp).is_some());
     world.undo(ada);
     assert!(world.entity(imp).is_none());
+}
+
+#[test]
+fn a_mistake_in_an_input_is_reported_once() {
+    let (mut world, ada) = world();
+    world.input(ada, Deed::MoveToNan);
+    world.step(10);
+    let failures = world.take_failures();
+    assert!(
+        matches!(&failures[..], [only] if only.starts_with("input of entity")),
+        "{failures:#?}"
+    );
 }

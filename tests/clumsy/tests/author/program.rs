@@ -90,10 +90,11 @@ async fn version_two_opens_version_ones_world_once_it_is_migrated() {
     assert!(run(&folder, 2, "migrate").unwrap_err().contains("in use"));
     drop((ada, server));
 
+    let foretold = run(&folder, 2, "migrate --dry-run").unwrap();
+    assert!(foretold.starts_with("zone 0 would go from version 1 to 2"), "{foretold}");
     assert!(
-        run(&folder, 2, "migrate --dry-run")
-            .unwrap()
-            .contains("zone 0 would go from version 1 to 2")
+        foretold
+            .ends_with("values\nnothing is called mana, which has a rule; check its spelling\n")
     );
     assert!(run(&folder, 2, "up").unwrap_err().contains("Run the migrate command"));
     assert!(
@@ -146,6 +147,7 @@ fn new_writes_a_project_and_overwrites_nothing() {
         read("Dockerfile").contains("release/sky-race")
             && read("Dockerfile").contains("ENTRYPOINT")
     );
+    assert!(read("docker-compose.yml").contains(r#"image: "sky-race""#));
     for (name, words) in
         [("games/sky-race", "exists already"), ("Sky", "small letters"), ("test", "Cargo uses it")]
     {
