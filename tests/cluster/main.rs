@@ -11,6 +11,7 @@ mod assets;
 mod backups;
 mod bad_messages;
 mod console;
+mod formats;
 mod history;
 mod kills;
 mod operators;
