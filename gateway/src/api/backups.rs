@@ -52,7 +52,8 @@ async fn release(cluster: &Cluster, id: u64, zones: impl Iterator<Item = ZoneId>
 
 /// Mail is held from the first hold to each zone's pin: about one commit. Ticks go on.
 async fn cut(cluster: &Cluster, id: u64) -> Result<Option<Vec<ZoneId>>, Problem> {
-    // So that no zone holds its mail while another is waited for.
+    // A zone that is starting is waited for now, so that no other holds its mail meanwhile.
+    join_all(cluster.map.zones().map(|zone| cluster.ask(zone, Request::Status))).await;
     let all = cluster.all_statuses().await;
     if let Some((zone, status)) = all.iter().find(|(_, status)| status.state != "running") {
         let state = &status.state;
