@@ -131,7 +131,7 @@ impl History {
     fn retention(self) -> Result<Retention> {
         let mut retention = Retention::default();
         if let Some(text) = self.max_age {
-            let age = humantime::parse_duration(&text).ok().filter(|age| age.as_secs() > 0);
+            let age = everzone_protocol::duration(&text).filter(|age| age.as_secs() > 0);
             let age = age.with_context(|| {
                 format!("history.max_age is {text:?}, and must be 1s or more, such as \"90d\"")
             })?;

@@ -43,7 +43,9 @@ pub fn path(data: &Path, zone: ZoneId) -> PathBuf {
 
 /// The zone whose journal has a file of this name, be that its WAL or its lock.
 pub fn owner_of_file(name: &str) -> Option<ZoneId> {
-    name.strip_prefix(PREFIX)?.split_once(".db")?.0.parse().ok().map(ZoneId)
+    let (zone, suffix) = name.strip_prefix(PREFIX)?.split_once(".db")?;
+    let is_ours = ["", "-wal", "-shm", "-journal", ".lock", ".new"].contains(&suffix);
+    zone.parse().ok().filter(|_| is_ours).map(ZoneId)
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
@@ -259,6 +261,12 @@ impl Found {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_operators_own_copy_is_no_journals() {
+        let names = ["fabric_journal_3.db-wal", "fabric_journal_3.db.bak"];
+        assert_eq!(names.map(owner_of_file), [Some(ZoneId(3)), None]);
+    }
 
     /// No kill can show this, and no other connection can read it.
     #[test]

@@ -6,6 +6,7 @@
 
 pub mod access;
 pub mod backup;
+mod duration;
 pub mod history;
 pub mod limits;
 pub mod link;
@@ -20,5 +21,6 @@ pub mod transport;
 pub mod view;
 mod watchers;
 
+pub use duration::duration;
 pub use replica::{CellCopy, Replica, Seen};
 pub use watchers::{Piece, Watchers};

@@ -99,7 +99,7 @@ fn history_undo_rewind_and_the_audit_log_name_the_operator_through_a_kill() {
     );
 
     let page = grace.get("/api/audit?operator=grace&limit=3");
-    assert_eq!(page["entries"][2]["body"], r#"{"position": [1, 1, 1]}"#);
+    assert_eq!(page["entries"][2]["body"], r#"{"position":[1,1,1]}"#);
     assert_eq!(page["entries"][2]["address"], "127.0.0.1");
     let rest = format!("?operator=grace&limit=1&cursor={}", page["next"].as_str().unwrap());
     assert_eq!(audit(&grace, &rest), done[3..]);
@@ -145,4 +145,30 @@ fn while_zone_0_is_down_what_a_gateway_knew_holds_and_a_new_one_lets_nobody_in()
     honest.welcomed();
     banned.expect_dismissal("banned");
     wait_until("the entry", || audit(&grace, "?limit=1") == [format!("grace POST {teleport} 200")]);
+}
+
+#[test]
+fn a_request_that_was_begun_before_its_token_was_revoked_is_refused() {
+    use std::io::{Read, Write};
+    let cluster = Cluster::up("");
+    let token = grant(&cluster, "grace", "admin").token.unwrap();
+    let (padding, body) = (" ".repeat(1000), r#"{"name": "heir", "role": "admin"}"#);
+    let mut socket = std::net::TcpStream::connect(&cluster.address).unwrap();
+    let headers = format!("Authorization: Bearer {token}\r\nContent-Length: {}", 1000 + body.len());
+    write!(socket, "POST /api/tokens HTTP/1.1\r\nHost: x\r\n{headers}\r\n\r\n{padding}").unwrap();
+    cluster.call("DELETE /api/tokens/grace", "").ok();
+    socket.write_all(body.as_bytes()).unwrap();
+    let mut status = [0; 12];
+    socket.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 401");
+}
+
+#[test]
+fn a_sanction_takes_in_an_ipv6_hosts_network_and_refuses_a_huge_duration() {
+    let cluster = Cluster::up("");
+    let ban = cluster.post("/api/sanctions", json!({"kind": "ban", "address": "2001:db8::7"}));
+    assert_eq!(ban["address"], "2001:db8::/64");
+    let ban =
+        json!({"kind": "ban", "address": "192.0.2.7", "duration": "18446744073709551615s 1000ms"});
+    cluster.call("POST /api/sanctions", ban.to_string()).is_problem(400, "duration");
 }

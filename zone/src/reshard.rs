@@ -12,6 +12,7 @@ use crate::{
     undo::Estate,
 };
 use everzone_journal::{Found, Problem, Recovered, Retention, Rows, Successors, Table};
+use everzone_protocol::link::Letter;
 use everzone_protocol::{
     access::{Charge, DeedId, KEEPER},
     link::{Match, Stage},
@@ -58,7 +59,10 @@ impl Resharding {
         let (mut residents, mut estate) = (Residents::new(&plans[0]), Estate::default());
         let mut slices = Vec::new();
         for (from, to, letter) in under_way(&self.zones) {
-            residents.deliver(from, self.zones[to.index()].zone.world.plan(), letter.clone());
+            let to = &self.zones[to.index()].zone;
+            if !matches!(letter, Letter::Task { blame, .. } if to.undos.bans(blame)) {
+                residents.deliver(from, to.world.plan(), letter.clone());
+            }
         }
         for Stopped { journal, zone, .. } in &mut self.zones {
             let plan = zone.world.plan();

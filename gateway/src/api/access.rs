@@ -42,7 +42,7 @@ pub(crate) struct Operator {
     pub role: Role,
 }
 
-async fn identify(request: &ServiceRequest) -> Result<Operator, Problem> {
+pub(super) async fn identify(request: &ServiceRequest) -> Result<Operator, Problem> {
     let refusal = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
     let header = request.headers().get(AUTHORIZATION).and_then(|header| header.to_str().ok());
     let Token(given) = match header.and_then(|header| header.split_once(' ')) {

@@ -1,9 +1,9 @@
 //! The audit log: noting what operators do, and reading it back.
 
-use super::{Answer, Moderator, Operator, Problem, Route, get, text::Time};
+use super::{Answer, Moderator, Operator, Problem, Route, access::identify, get, text::Time};
 use crate::{
     cluster::Cluster,
-    limits::{AUDIT_BACKLOG, AUDIT_TEXT_BYTES, AUDIT_WAIT, UPLOAD_STALL},
+    limits::{AUDIT_BACKLOG, AUDIT_TEXT_BYTES, AUDIT_WAIT, BODY_BYTES, UPLOAD_STALL},
     visitors::Visitors,
 };
 use actix_web::{
@@ -74,18 +74,20 @@ fn excerpt(bytes: &[u8]) -> String {
     chunks.next().map_or("", |it| it.valid()).into()
 }
 
-/// Reads the start of a body, and leaves all of it to be read again.
+/// Reads a JSON body whole, or the start of an upload, and leaves all of it to be read again.
 async fn peek(request: &mut ServiceRequest) -> Result<String, Error> {
     let stalled = |_| {
         Problem::new(StatusCode::REQUEST_TIMEOUT, format!("no body came within {UPLOAD_STALL:?}"))
     };
     let (mut rest, mut start) = (request.take_payload().fuse(), BytesMut::new());
-    while start.len() < AUDIT_TEXT_BYTES
+    while start.len() <= BODY_BYTES
         && let Some(piece) = timeout(UPLOAD_STALL, rest.next()).await.map_err(stalled)?
     {
         start.extend_from_slice(&piece.map_err(|it| Problem::bad_request(it.to_string()))?);
     }
-    let text = excerpt(&start);
+    // Compact, so that padding cannot hide what was asked.
+    let json = serde_json::from_slice::<serde_json::Value>(&start).map(|it| it.to_string());
+    let text = excerpt(json.as_ref().map_or(&start[..], |it| it.as_bytes()));
     let payload = stream::iter([Ok(start.freeze())]).chain(rest).boxed_local();
     request.set_payload(Payload::Stream { payload });
     Ok(text)
@@ -116,6 +118,8 @@ impl Audit {
         let visitors = request.app_data::<Data<Visitors>>().expect("the server counts visitors");
         let address = visitors.address(request.request())?;
         let (method, body) = (request.method().to_string(), peek(&mut request).await?);
+        // The token may have been revoked while the body came.
+        identify(&request).await?;
         let path = excerpt(request.uri().path_and_query().map_or("", |it| it.as_str()).as_bytes());
         let place = self.backlog.clone().try_reserve_owned().map_err(|_| {
             Problem::unavailable("too many entries are waiting for the audit log in zone 0")
@@ -166,7 +170,7 @@ struct AuditEntry {
     address: IpAddr,
     method: String,
     path: String,
-    /// Its first 512 bytes, as far as they are text.
+    /// Its first 512 bytes, as far as they are text. JSON is made compact first.
     body: String,
     /// Of the answer. Null while there is none, or if the gateway stopped first.
     status: Option<u16>,

@@ -132,7 +132,7 @@ struct Impose {
 
 fn read_duration(kind: Penalty, text: &str) -> Result<u64, Problem> {
     let allowed = Duration::from_secs(1)..=SANCTION_TIME;
-    match humantime::parse_duration(text).ok().filter(|it| allowed.contains(it)) {
+    match everzone_protocol::duration(text).filter(|it| allowed.contains(it)) {
         _ if kind == Penalty::Kick => Err("a kick has no duration; ban for a time instead".into()),
         Some(duration) => Ok(duration.as_millis() as u64),
         None => {
@@ -168,6 +168,10 @@ async fn impose(
         None => return Err(Problem::bad_request("give a player or an address")),
         Some(Target::Addresses(range)) if range.prefix_len() < WIDEST_PREFIX => {
             return Err(Problem::bad_request(format!("{range} is wider than a /{WIDEST_PREFIX}")));
+        }
+        // Whoever has one IPv6 address has the whole /64.
+        Some(Target::Addresses(range)) if range.prefix_len() == 128 => {
+            Target::Addresses(ipnet::IpNet::new_assert(range.addr(), 64).trunc())
         }
         Some(target) => target,
     };

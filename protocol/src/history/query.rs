@@ -118,7 +118,7 @@ fn place(value: &Value, map: &ZoneMap) -> Result<BlockPos, String> {
 /// Unix microseconds.
 fn time_us(value: &Value, now_ms: u64) -> Result<u64, String> {
     let text = value.as_str().unwrap_or_default();
-    let age = humantime::parse_duration(text).ok();
+    let age = crate::duration(text);
     // It would be read as months, and select far more than the minutes that were likely meant.
     if age.is_some() && text.contains('M') {
         return Err("M could be minutes or months; write m or months".into());
