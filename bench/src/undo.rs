@@ -14,7 +14,7 @@ use server::{Server, TICK};
 use std::time::Instant;
 
 const ROUNDS: usize = 3;
-/// As many as Everzone mends in a tick.
+/// More than Everzone mends in a tick.
 const ROWS_PER_COMMIT: u64 = 45_000;
 
 pub fn run(edits: u64, alone: bool) -> Result<()> {
@@ -32,6 +32,8 @@ pub fn run(edits: u64, alone: bool) -> Result<()> {
         verdict("undo", "times faster", theirs / ours, Target::AtLeast(5.0));
     }
     let (slowest, half) = (ticks.iter().copied().fold(0.0, f64::max), TICK.as_secs_f64() * 500.0);
+    let late = ticks.iter().filter(|&&ms| ms > half).count();
+    figure("undo", &format!("ticks over half their budget, of {}", ticks.len()), late as f64);
     figure("undo", "median tick meanwhile, ms", median(ticks));
     verdict("undo", "slowest tick of all rounds, ms", slowest, Target::AtMost(half));
     Ok(())

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::{cell::RefCell, sync::Arc};
 
 /// What a lookup must unpack to reach one edit.
-const PAGE_BYTES: usize = 24 << 10;
+const PAGE_BYTES: usize = 8 << 10;
 /// Headers kept in memory, enough for 67 million edits. Past it they are read again.
 const HEADERS: usize = 1024;
 
