@@ -116,6 +116,7 @@ fn the_map_shows_what_is_built_whether_loaded_or_not_and_names_a_zone_that_is_do
     assert_eq!(figures(&cluster, "x=48&z=16&size=16"), json!([]));
     drop(ada);
     wait_until("her to log out", || figures(&cluster, "") == json!([]));
+    wait_until("nothing to be left to seep", || cluster.figures("scheduled_updates") == [0; 4]);
 
     cluster.kill("zone --id 3");
     let rest = cluster.get("/api/map/blocks");
