@@ -184,7 +184,7 @@ async fn a_first_connection_that_fails_says_why() {
     assert!(matches!(joined, Err(Error::Connect { url, .. }) if url == gateway.url));
 
     let error = Client::join("no scheme", "ada").await.unwrap_err().to_string();
-    assert!(error.contains("http:// or ws://"), "{error}");
+    assert!(error.contains("must start with http://, https://, ws:// or wss://"), "{error}");
 }
 
 /// Asks for three actions, and keeps their answers.
