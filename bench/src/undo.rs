@@ -14,7 +14,7 @@ use server::{Server, TICK};
 use std::time::Instant;
 
 const ROUNDS: usize = 3;
-/// More than Everzone mends in a tick.
+/// As many as Everzone mends in a tick.
 const ROWS_PER_COMMIT: u64 = 45_000;
 
 pub fn run(edits: u64, alone: bool) -> Result<()> {

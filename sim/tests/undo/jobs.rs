@@ -30,7 +30,7 @@ fn a_job_waits_for_a_stopped_zone_and_then_mends_unloaded_chunks_once() {
 
 const WALL: u64 = 64 * 64 * 20;
 
-/// Ada fills a zone 20 m deep. At this rate a tick's budget is 6,000 blocks.
+/// Ada fills a zone 20 m deep. At this rate a tick's budget is 9,000 blocks.
 fn walled_in() -> (Cluster, JobId) {
     let (mut cluster, ada, bob) = yard(Options { tick_hz: 100, ..Options::default() });
     cluster.play(
@@ -59,7 +59,7 @@ fn a_huge_undo_that_is_killed_halfway_ends_as_an_unbroken_one_and_keeps_to_its_b
         built(it) == 2
     });
     // A chunk that has been begun is finished.
-    assert!((6000..6000 + 16 * 16 * 20).contains(&busiest.get()), "{busiest:?}");
+    assert!((9000..9000 + 16 * 16 * 20).contains(&busiest.get()), "{busiest:?}");
     let expected = unbroken.finish_job(id).tally;
     assert_eq!((expected.applied, expected.skipped), (WALL - 2, 2));
 

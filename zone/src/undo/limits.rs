@@ -20,7 +20,7 @@ pub const LOOSE_EDITS: u64 = 250_000;
 pub const ORIGIN_RUNS: usize = 1_000_000;
 /// Blocks that a job puts right each second in one zone, and chunks that it has loaded.
 /// Both are shared evenly among the second's ticks.
-pub const MENDS_PER_S: u64 = 600_000;
+pub const MENDS_PER_S: u64 = 900_000;
 pub const LOADS_PER_S: u64 = 2000;
 /// A sweep takes this many ticks to reach that rate, because the memory that a tick needs for it
 /// costs several times as much when it is first touched.
