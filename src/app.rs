@@ -2,16 +2,14 @@
 
 use everzone_client::{
     Replica, Welcome,
-    bots::{self, Bot, Decision, Options, Report, Seat},
+    bots::{AnyBot, Bot, Decision, Seat},
 };
 use everzone_gateway::Pages;
 use everzone_world::Game;
-use futures_util::{FutureExt, future::LocalBoxFuture};
 use std::{marker::PhantomData, process::ExitCode};
 
-/// Plays with a game's bots until the options say, or the future ends.
-pub(crate) type Bots =
-    Box<dyn FnOnce(Options, LocalBoxFuture<'static, ()>) -> LocalBoxFuture<'static, Report>>;
+/// Makes the game's bot for a seat.
+pub(crate) type Bots = Box<dyn FnMut(Seat) -> AnyBot>;
 
 /// The whole program for the game `G`: the cluster, the console and every command.
 ///
@@ -30,7 +28,11 @@ pub struct App<G> {
 
 impl<G: Game> Default for App<G> {
     fn default() -> Self {
-        Self { pages: Pages::default(), bots: erase(|_| Bystander), game: PhantomData }
+        Self {
+            pages: Pages::default(),
+            bots: Box::new(|_| AnyBot::new(Bystander)),
+            game: PhantomData,
+        }
     }
 }
 
@@ -46,18 +48,14 @@ impl<G: Game> App<G> {
     }
 
     /// Has `make` make each simulated player.
-    pub fn bots<B: Bot>(self, make: impl FnMut(Seat) -> B + 'static) -> Self {
-        Self { bots: erase(make), ..self }
+    pub fn bots<B: Bot>(self, mut make: impl FnMut(Seat) -> B + 'static) -> Self {
+        Self { bots: Box::new(move |seat| AnyBot::new(make(seat))), ..self }
     }
 
     /// Does what the command line says, which by default is to run the cluster.
     pub fn run(self) -> ExitCode {
         crate::cli::main(self)
     }
-}
-
-fn erase<B: Bot>(make: impl FnMut(Seat) -> B + 'static) -> Bots {
-    Box::new(|options, stop| bots::run_until(options, make, stop).map(|ran| ran.0).boxed_local())
 }
 
 struct Bystander;

@@ -1,7 +1,7 @@
 //! The command line. Data goes to stdout, and logs and errors to stderr.
 
 use crate::{
-    App, Pages, app, compose,
+    App, Pages, app, chaos, compose,
     config::Config,
     console, data, health, logs, migrate, new,
     operator::{self, Remote},
@@ -11,7 +11,10 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
-use everzone_client::{Encoding, bots::Options};
+use everzone_client::{
+    Encoding,
+    bots::{Options, run_until},
+};
 use everzone_world::Game;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
@@ -54,6 +57,9 @@ struct Server {
         default_value = "text"
     )]
     log_format: logs::Format,
+    /// Exits when stdin closes, so that it cannot outlive the drill that started it
+    #[arg(long, global = true, hide = true)]
+    tethered: bool,
 }
 
 #[derive(Subcommand)]
@@ -73,6 +79,8 @@ enum Command {
     Gateway,
     /// Plays with simulated players, and reports how it went
     Bots(Bots),
+    /// Kills, pauses and cuts off a cluster while bots play, and then audits its world
+    Chaos(chaos::Options),
     /// Makes a new game's project, with its page, test and Docker files
     New(new::New),
     /// Prints the admin token, for `Authorization: Bearer TOKEN`
@@ -129,6 +137,9 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
     logs.start();
     // Each player is a socket, and the usual soft limit is 1,024.
     _ = rlimit::increase_nofile_limit(1 << 20);
+    if server.tethered {
+        chaos::tether();
+    }
     let ended = actix::System::new().block_on(async {
         match command.unwrap_or(Command::Up { bots: 0 }) {
             Command::Bots(options) => run_bots(options, bots).await,
@@ -203,6 +214,7 @@ async fn serve<G: Game>(
         Command::Migrate { zone, dry_run } => {
             migrate::run(config, data, zone.map(|id| config.zone(id)).transpose()?, dry_run)
         }
+        Command::Chaos(options) => options.run(config, bots).await,
         Command::Compose(options) => options.print(config),
         Command::Health { zone: Some(id) } => health::zone(config, data, config.zone(id)?).await,
         Command::Health { zone: None } => health::gateway(config),
@@ -218,7 +230,7 @@ async fn run_bots(args: Bots, bots: app::Bots) -> Result<()> {
     let encoding = if args.encoding == "json" { Encoding::Json } else { Encoding::Cbor };
     let options = Options::new(args.url, args.count as usize, args.duration);
     let options = Options { seed: args.seed, encoding, ..options };
-    let report = bots(options, Box::pin(stop_signal()?)).await;
+    let (report, _) = run_until(options, bots, stop_signal()?).await;
     if args.json {
         println!("{}", serde_json::to_string(&report)?);
     } else {

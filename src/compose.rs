@@ -113,10 +113,13 @@ fn zone(id: u32) -> String {
     )
 }
 
-/// They count from 1, and the first goes without its number.
+/// Gateways count from 1, and the first goes without its number.
+pub(crate) fn suffix(mark: char, number: u32) -> String {
+    if number == 1 { String::new() } else { format!("{mark}{number}") }
+}
+
 fn gateway(number: u32) -> String {
-    let suffix = |mark| if number == 1 { String::new() } else { format!("{mark}{number}") };
-    let (name, variable, port) = (suffix('-'), suffix('_'), 8079 + number);
+    let (name, variable, port) = (suffix('-', number), suffix('_', number), 8079 + number);
     format!(
         r#"  gateway{name}:
     <<: *gateway

@@ -12,6 +12,7 @@
 #![warn(missing_docs)]
 
 mod app;
+mod chaos;
 mod cli;
 #[doc(hidden)]
 pub mod compose;

@@ -1,8 +1,8 @@
 //! Everzone with the sandbox game.
 
 use everzone::{App, Pages};
-use everzone_sandbox::{Sandbox, Web, bots::SandboxBot};
+use everzone_sandbox::{Sandbox, Web, bots};
 
 fn main() -> std::process::ExitCode {
-    App::<Sandbox>::new().pages(Pages::of::<Web>()).bots(SandboxBot::new).run()
+    App::<Sandbox>::new().pages(Pages::of::<Web>()).bots(bots::for_seat).run()
 }

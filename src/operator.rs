@@ -5,7 +5,8 @@ mod jobs;
 mod remote;
 mod show;
 
-pub(crate) use remote::Remote;
+pub(crate) use remote::{Absent, Remote};
+pub(crate) use show::{list, table, text};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};

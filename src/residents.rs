@@ -2,7 +2,7 @@
 
 use crate::{app::Bots, secrets::BOTS_SECRET};
 use anyhow::{Context, Result, ensure};
-use everzone_client::bots::Options;
+use everzone_client::bots::{Options, run_until};
 use std::{
     future::pending,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
@@ -30,7 +30,7 @@ impl Residents {
                 "the bots' secret must be 32 to 128 letters and digits"
             );
             let options = Options::residents(format!("ws://{address}"), self.count as usize, claim);
-            (self.bots)(options, Box::pin(pending())).await;
+            run_until(options, self.bots, pending()).await;
         }
         pending().await
     }

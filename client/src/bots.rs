@@ -1,14 +1,19 @@
 //! Simulated players, for load and for fault drills.
 
+mod any;
 mod report;
 
+pub use any::AnyBot;
 pub use report::{Latency, Report};
 
-use crate::{Answer, Client, Encoding, Error, Login, Replica, Welcome, limits::BOT_ACTIONS};
+use crate::{
+    Answer, Client, Encoding, Error, Event, Login, Replica, Session, Welcome, limits::BOT_ACTIONS,
+};
 use everzone_world::Random;
 use futures_util::{StreamExt, future::join_all, stream::FuturesOrdered};
 use report::Tally;
 use serde::Serialize;
+use serde_json::Value;
 use std::{
     collections::VecDeque,
     panic::resume_unwind,
@@ -40,6 +45,32 @@ pub trait Bot: Send + 'static {
     fn answered(&mut self, action: Self::Action, answer: Option<Answer>) {
         _ = (action, answer);
     }
+
+    /// Called before a decision, with each event since the last, such as chat.
+    fn heard(&mut self, event: &Event) {
+        _ = event;
+    }
+
+    /// Called after a [drill](Purpose::Drill) in which all its actions were answered. It gives
+    /// each way in which the world differs from what those answers promised.
+    fn audit(&self, get: Get) -> Result<Vec<String>, String> {
+        _ = get;
+        Ok(Vec::new())
+    }
+}
+
+/// Reads a route of the HTTP API, such as `/api/players/ada`.
+pub type Get<'a> = &'a dyn Fn(&str) -> Result<Value, String>;
+
+/// Why bots play.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// They visit to make load: `everzone bots`.
+    Load,
+    /// They live in the world for players to meet: `everzone up --bots`.
+    Resident,
+    /// They play through faults, and are now and then teleported to a border: `everzone chaos`.
+    Drill,
 }
 
 /// What a bot does next.
@@ -62,8 +93,8 @@ pub struct Seat {
     pub name: String,
     /// This bot's own.
     pub seed: u64,
-    /// It lives in the world for players to meet, rather than visiting to make load.
-    pub is_resident: bool,
+    /// The run's.
+    pub purpose: Purpose,
 }
 
 /// How a run goes.
@@ -87,6 +118,8 @@ pub struct Options {
     pub think: Duration,
     /// The longest wait at the end for outstanding answers.
     pub drain: Duration,
+    /// What the bots are told that they are for.
+    pub purpose: Purpose,
     /// The claim with which residents join. With none, each bot is a new guest.
     pub claim: Option<String>,
 }
@@ -104,6 +137,7 @@ impl Options {
             stagger: Duration::from_millis(4),
             think: Duration::from_millis(250),
             drain: Duration::from_secs(30),
+            purpose: Purpose::Load,
             claim: None,
         }
     }
@@ -111,15 +145,15 @@ impl Options {
     /// Bots that play until they are stopped, and are the same players in every run with this
     /// `claim`, which is a secret of 32 to 128 letters and digits.
     pub fn residents(url: impl Into<String>, count: usize, claim: String) -> Self {
-        let options = Self::new(url, count, Duration::MAX);
+        let options = Self { purpose: Purpose::Resident, ..Self::new(url, count, Duration::MAX) };
         Self { prefix: "bot-".into(), drain: Duration::ZERO, claim: Some(claim), ..options }
     }
 
     /// One bot's place in this run.
     pub fn seat(&self, index: usize) -> Seat {
         let seed = Random::keyed([self.seed, index as u64]).bits();
-        let (name, is_resident) = (format!("{}{index}", self.prefix), self.claim.is_some());
-        Seat { index, count: self.count, name, seed, is_resident }
+        let name = format!("{}{index}", self.prefix);
+        Seat { index, count: self.count, name, seed, purpose: self.purpose }
     }
 }
 
@@ -177,9 +211,13 @@ impl Run {
             Some(claim) => Login::Guest { name: name.clone(), claim },
             None => Login::guest(&name),
         };
+        let session = match seat.purpose {
+            Purpose::Drill => Session::new(login).telling_of_blocks(),
+            _ => Session::new(login),
+        };
         let join = async {
             sleep(*stagger * seat.index as u32).await;
-            Client::connect(url, login, *encoding).await
+            Client::run(url, session, *encoding).await
         };
         let too_late = async {
             self.stop().await;
@@ -196,8 +234,8 @@ impl Run {
                 client.close().await;
             }
             Err(reason) => {
-                // Nobody waits for a resident's report.
-                if seat.is_resident && self.stopped.has_changed().is_ok() {
+                // Only a run for load is sure to reach its report soon.
+                if seat.purpose != Purpose::Load && self.stopped.has_changed().is_ok() {
                     tracing::warn!("the bot {name} could not join: {reason}");
                 }
                 self.count(|tally| tally.failed_to_join(reason));
@@ -213,7 +251,7 @@ impl Run {
                 Some(Ok(tick)) => Some(Ok(tick)),
                 None | Some(Err(Error::Closed(_))) => None,
                 Some(Err(Error::Refused(reason))) => Some(Err(reason)),
-                Some(Err(unsent)) => Some(Err(unsent.to_string())),
+                Some(Err(unsent)) => panic!("a bot's action {unsent}"),
             };
             self.count(|tally| tally.answered(&answer, since.elapsed()));
             bot.answered(action, answer);
@@ -227,7 +265,7 @@ impl Run {
                 () = &mut stop => break,
                 Some(result) = answers.next() => settle(bot, asked.pop_front(), Some(result)),
                 _ = think.tick(), if asked.len() < BOT_ACTIONS => {
-                    while client.try_next_event().is_some() {}
+                    std::iter::from_fn(|| client.try_next_event()).for_each(|it| bot.heard(&it));
                     let decision = client.replica(|replica| bot.decide(&me, replica));
                     if let Some(Err(error @ Error::Unsendable(_))) =
                         decision.input.map(|input| client.input(&input))

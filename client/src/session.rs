@@ -8,7 +8,7 @@ use everzone_protocol::{
     recording::Control,
     view::Change,
 };
-use everzone_world::{Data, Name, Outcome, Pose, Tick};
+use everzone_world::{BlockPos, Data, Name, Outcome, Pose, Tick};
 use serde_json::Value;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -37,6 +37,8 @@ pub enum Event {
     Answer { action: ActionHandle, answer: Answer },
     /// Something happened in view that changed no state, such as chat.
     Occurrence { at: [f64; 3], name: Name, data: Data },
+    /// A block in view has changed. Only for a session [that asks](Session::telling_of_blocks).
+    Block { at: BlockPos, block: Name },
     /// From the game, to this player, their zone or everyone.
     Message { name: Name, data: Data },
     /// The player's zone has gone away, or is back.
@@ -80,6 +82,7 @@ pub struct Session {
     /// The pose that is wanted, and the last that this connection sent.
     poses: Option<Box<[Pose; 2]>>,
     version: Option<u32>,
+    tells_of_blocks: bool,
     controls: VecDeque<Control>,
     events: VecDeque<Event>,
 }
@@ -104,6 +107,7 @@ impl Session {
             input_is_sent: false,
             poses: None,
             version: None,
+            tells_of_blocks: false,
             controls: VecDeque::new(),
             events: VecDeque::new(),
         }
@@ -112,6 +116,11 @@ impl Session {
     /// Has a server that runs any other version of the game refuse it.
     pub fn for_version(self, version: u32) -> Self {
         Self { version: Some(version), ..self }
+    }
+
+    /// Has it give an [`Event::Block`] for each change that it sees to the open world's blocks.
+    pub fn telling_of_blocks(self) -> Self {
+        Self { tells_of_blocks: true, ..self }
     }
 
     /// The world in view.
@@ -221,11 +230,16 @@ impl Session {
             }
             ServerMessage::Waiting { waiting } => self.set_waiting(waiting),
             ServerMessage::Changes { changes, .. } => {
-                for change in changes {
-                    if let Change::Event { at, name, data } = change {
-                        self.events.push_back(Event::Occurrence { at, name, data: data.0 });
+                let tells_of_blocks = self.tells_of_blocks && self.replica.in_match.is_none();
+                self.events.extend(changes.into_iter().filter_map(|change| match change {
+                    Change::Event { at, name, data } => {
+                        Some(Event::Occurrence { at, name, data: data.0 })
                     }
-                }
+                    Change::Block { at, block } if tells_of_blocks => {
+                        Some(Event::Block { at, block })
+                    }
+                    _ => None,
+                }));
             }
             _ => {}
         }

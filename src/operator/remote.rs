@@ -12,6 +12,7 @@ use ureq::{
 /// Longer than a gateway waits for any zone.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+#[derive(Clone)]
 pub(crate) struct Remote {
     agent: Agent,
     url: String,
@@ -22,6 +23,11 @@ pub(crate) struct Remote {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(super) struct Away(String);
+
+/// What was asked for does not exist.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Absent(String);
 
 /// Trusts the system's authorities, or those in the file that `SSL_CERT_FILE` names.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is quick to build")]
@@ -37,10 +43,14 @@ fn tls() -> TlsConfig {
 
 impl Remote {
     pub fn new(url: &str, token: &str) -> Self {
+        Self::with_patience(url, token, PATIENCE)
+    }
+
+    pub fn with_patience(url: &str, token: &str, patience: Duration) -> Self {
         let scheme = if url.contains("://") { "" } else { "http://" };
         // The token goes to the gateway that was named, and nowhere else.
         let config = Agent::config_builder().proxy(None).max_redirects(0);
-        let config = config.timeout_global(Some(PATIENCE)).http_status_as_error(false);
+        let config = config.timeout_global(Some(patience)).http_status_as_error(false);
         let config = if url.starts_with("https:") { config.tls_config(tls()) } else { config };
         Self {
             agent: config.build().new_agent(),
@@ -49,7 +59,7 @@ impl Remote {
         }
     }
 
-    pub(super) fn get(&self, path: &str, query: &[(String, String)]) -> Result<Value> {
+    pub fn get(&self, path: &str, query: &[(String, String)]) -> Result<Value> {
         let request = self.agent.get(format!("{}{path}", self.url));
         let request = request.query_pairs(query.iter().map(|(key, value)| (key, value)));
         self.read(request.header("authorization", &self.authorization).call())
@@ -94,6 +104,7 @@ impl Remote {
         match response.status().as_u16() {
             200 => Ok(body),
             401 => bail!("{detail}. Name its folder with --data, or set EVERZONE_ADMIN_TOKEN"),
+            404 => Err(Absent(detail).into()),
             503 => Err(Away(detail).into()),
             _ => Err(anyhow!(detail)),
         }

@@ -6,12 +6,12 @@ use serde_json::Value;
 const CONFLICTS: usize = 10;
 const BAR: u64 = 30;
 
-pub(super) fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A value without JSON's punctuation, and without what a terminal would obey.
-pub(super) fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.replace(char::is_control, "\u{fffd}"),
@@ -20,7 +20,7 @@ pub(super) fn text(value: &Value) -> String {
     }
 }
 
-pub(super) fn table<const N: usize>(
+pub(crate) fn table<const N: usize>(
     heads: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> String {

@@ -9,7 +9,7 @@ use everzone_client::{
     Answer, Replica, Welcome,
     bots::{Bot, Decision, Seat},
 };
-use everzone_world::{BlockPos, Contents, DVec3, Entity, Name, Random};
+use everzone_world::{BlockPos, Contents, DVec2, DVec3, Entity, Name, Random};
 use fastrand::Rng;
 
 /// How far a bot works. It is well within reach, because the bot walks on while it asks.
@@ -40,8 +40,12 @@ impl Builder {
 
     /// Has it walk to `centre`, in x and z, and wander within about `radius` metres of it.
     pub fn around(mut self, centre: [f64; 2], radius: f64) -> Self {
-        self.route.tether = Some((centre.into(), radius));
+        self.tether(centre.into(), radius);
         self
+    }
+
+    pub(super) fn tether(&mut self, centre: DVec2, radius: f64) {
+        self.route.tether = Some((centre, radius));
     }
 
     /// Lets it build in any free block. Use it for load: among thousands of bots, a bot's own

@@ -4,7 +4,9 @@ use crate::{
     Action,
     names::{AIR, CHEST},
 };
+use everzone_client::bots::Get;
 use everzone_world::{BlockPos, Name};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// The sum of a bot's acknowledged actions, to audit the world against. No count is zero.
@@ -51,6 +53,41 @@ impl Ledger {
             Action::Say { .. } | Action::Ignite { .. } | Action::GoToTown {} => {}
             Action::StartMatch { .. } | Action::JoinMatch { .. } => {}
         }
+    }
+
+    /// Each way in which the world differs for this player, who was also given `gifts`.
+    pub fn audit(
+        &self,
+        player: &str,
+        gifts: &[(Name, u64)],
+        get: Get,
+    ) -> Result<Vec<String>, String> {
+        let mut differences = Vec::new();
+        let mut compare = |what: String, found: &Value, promised: Value| {
+            if *found != promised {
+                differences.push(format!("{what} is {found}, and should be {promised}"));
+            }
+        };
+        for (at @ BlockPos([x, y, z]), block) in &self.blocks {
+            let found = get(&format!("/api/blocks?x={x}&y={y}&z={z}"))?;
+            compare(format!("block {at}"), &found["block"], json!(block));
+            if let Some(items) = self.chests.get(at) {
+                compare(format!("chest {at}"), &found["inventory"], json!(items));
+            }
+        }
+
+        let mut held = self.inventory.clone();
+        gifts.iter().for_each(|&(item, count)| add(&mut held, item, count as i64));
+        let found = get(&format!("/api/players/{player}"))?;
+        compare(format!("inventory of {player}"), &found["inventory"], json!(held));
+
+        let mut score = 0;
+        for zone in get("/api/world")?["zones"].as_array().into_iter().flatten() {
+            let slices = get(&format!("/api/zones/{}/slices", zone["id"]))?;
+            score += slices["match-score"]["scores"][player].as_u64().unwrap_or(0);
+        }
+        compare(format!("score of {player}"), &json!(score), json!(self.placements));
+        Ok(differences)
     }
 
     fn store(&mut self, at: BlockPos, item: Name, change: i64) {

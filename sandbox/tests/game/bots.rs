@@ -9,7 +9,7 @@ use everzone_protocol::{
 };
 use everzone_sandbox::{
     Config, GIFT, Input, Terrain,
-    bots::{Builder, SandboxBot},
+    bots::{Builder, Resident},
     names::{GOLD, WOOD},
 };
 use everzone_world::{Contents, EntityId, Holder, Name, World, ZoneId};
@@ -101,7 +101,7 @@ fn residents_build_and_trade_and_the_griefer_robs_and_wrecks_what_they_built() {
     let mut stage = Stage::with(Config { terrain: Terrain::Hills, ..FLAT }, |_| {});
     let options = Options::residents("", 4, String::new());
     let mut town = std::array::from_fn::<_, 4, _>(|index| {
-        let bot = SandboxBot::new(options.seat(index));
+        let bot = Resident::new(&options.seat(index));
         let name = bot.name().unwrap();
         (bot, welcome(Name::new(&name), stage.join(&name)), Input::default())
     });
