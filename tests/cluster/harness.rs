@@ -156,6 +156,10 @@ impl Cluster {
 
     pub fn exit_of(&mut self, args: &str) -> ExitStatus {
         let child = self.running.get_mut(args).unwrap();
+        // A drill bounds its own time.
+        if args.starts_with("chaos") {
+            child.wait().unwrap();
+        }
         let status = wait_for("the process to exit", || child.try_wait().unwrap());
         self.running.remove(args);
         status

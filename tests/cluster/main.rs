@@ -10,6 +10,7 @@ mod public;
 mod assets;
 mod backups;
 mod bad_messages;
+mod chaos;
 mod console;
 mod formats;
 mod history;

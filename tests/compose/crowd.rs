@@ -1,6 +1,6 @@
 //! Bots that build and carry items where the four zones meet.
 
-use crate::{PATIENCE, api::Api, seed, wait_until};
+use crate::{PATIENCE, api::Api, wait_until};
 use everzone_client::{
     Answer, Replica, Welcome,
     bots::{self, Bot, Decision, Options, Report},
@@ -22,7 +22,7 @@ use tokio::{runtime, sync::oneshot};
 
 pub const BOTS: usize = 16;
 /// What each bot is given.
-pub const GIFTS: [(Name, i64); 2] = [(GOLD, 500), (GEM, 100)];
+pub const GIFTS: [(Name, u64); 2] = [(GOLD, 500), (GEM, 100)];
 
 /// Where the zones of the shipped `cluster.toml` meet, in x and in z.
 const CORNER_M: f64 = 512.0;
@@ -88,9 +88,8 @@ impl Crowd {
 
     /// The same, for bots that play through another address.
     pub fn gather_at(url: &str, api: &Api) -> Self {
-        println!("EVERZONE_CHAOS_SEED={}", seed());
         let options = Options::new(url, BOTS, Duration::MAX);
-        let options = Options { seed: seed(), think: THINK, drain: PATIENCE, ..options };
+        let options = Options { think: THINK, drain: PATIENCE, ..options };
         let crowd = Self::start(options.clone());
         for index in 0..BOTS {
             let player = format!("players/{}", options.seat(index).name);

@@ -10,26 +10,17 @@ mod stack;
 use audit::audit;
 use crowd::Crowd;
 use everzone_sandbox::names::{GOLD, TNT};
-use everzone_world::{BlockPos, Random};
-use serde_json::json;
-use stack::{GATEWAY, SERVICES, Stack, ZONES};
+use everzone_world::BlockPos;
+use serde_json::{Value, json};
+use stack::{GATEWAY, SERVICES, Stack};
 use std::{
-    env,
+    process::Command,
     thread::sleep,
     time::{Duration, Instant},
 };
 
-/// How often a drill kills each of its victims.
-const KILLS: usize = 3;
-/// The longest that a kill is put off, and that its victim is left dead.
-const PAUSE_MS: u64 = 1000;
 /// The longest wait for anything that must happen. Only a failure lasts this long.
 const PATIENCE: Duration = Duration::from_secs(120);
-
-/// Chooses the victims, the moments and what the bots do.
-fn seed() -> u64 {
-    env::var("EVERZONE_CHAOS_SEED").map_or(1, |seed| seed.parse().expect("a seed is a number"))
-}
 
 #[track_caller]
 fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
@@ -40,45 +31,37 @@ fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// Kills and starts each of `victims`, alone or several at once. The bots must thrive between kills.
-fn drill(stack: &Stack, crowd: &Crowd, victims: &[&str]) {
-    let mut random = Random::keyed([seed()]);
-    let mut victims = victims.to_vec();
-    for _ in 0..KILLS {
-        victims.sort_by_cached_key(|_| random.bits());
-        for doomed in victims.chunk_by(|_, _| random.below(3) == 0).collect::<Vec<_>>() {
-            for act in ["kill", "start"] {
-                for service in doomed {
-                    sleep(Duration::from_millis(random.below(PAUSE_MS)));
-                    println!("{act} {service}");
-                    stack.docker(&[act], service);
-                }
-            }
-            stack.api().wait_until_ready();
-            crowd.wait_for_progress();
-        }
-    }
-    assert_eq!(stack.api().of_zones("restarts"), [KILLS; 4]);
+/// The verdict of `everzone chaos`, which must pass.
+fn drill(stack: &Stack, args: &str) -> Value {
+    let mut chaos = Command::new(env!("CARGO_BIN_EXE_everzone"));
+    chaos.args([
+        "chaos",
+        "--compose",
+        stack.project(),
+        "--json",
+        "--bots",
+        "8",
+        "--duration",
+        "5m",
+    ]);
+    let output = chaos.args(args.split(' ')).output().unwrap();
+    let [verdict, log] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{log}{verdict}");
+    serde_json::from_str(&verdict).unwrap()
 }
 
 #[test]
 fn killing_zones_loses_nothing_and_drops_no_socket() {
-    let stack = Stack::up();
-    let crowd = Crowd::gather(stack.api());
-    drill(&stack, &crowd, &ZONES);
-    let (report, ledgers) = crowd.leave();
-    assert_eq!(report.reconnects, 0);
-    assert_eq!(audit(stack.api(), &ledgers), [""; 0]);
+    let verdict = drill(&Stack::up(), "--faults kill --kills 8 --spare gateway");
+    assert_eq!(verdict["bots"]["reconnects"], 0);
+    assert!(verdict["crossings"].as_u64() > Some(0), "{verdict}");
 }
 
 #[test]
-fn killing_zones_and_the_gateway_loses_nothing() {
-    let stack = Stack::up();
-    let crowd = Crowd::gather(stack.api());
-    drill(&stack, &crowd, &SERVICES);
-    let (report, ledgers) = crowd.leave();
-    assert!(report.reconnects >= (KILLS * crowd::BOTS) as u64, "too few sockets dropped");
-    assert_eq!(audit(stack.api(), &ledgers), [""; 0]);
+fn faults_of_every_kind_lose_nothing() {
+    let verdict = drill(&Stack::written(2, ""), "--seed 101 --kills 1");
+    assert_eq!(verdict["faults"].as_object().unwrap().len(), 4, "{verdict}");
+    assert!(verdict["bots"]["reconnects"].as_u64() >= Some(8), "{verdict}");
 }
 
 #[test]

@@ -138,6 +138,10 @@ impl Stack {
         self.api.wait_until_ready();
     }
 
+    pub fn project(&self) -> &str {
+        &self.project.name
+    }
+
     pub fn api(&self) -> &Api {
         &self.api
     }

@@ -1,7 +1,12 @@
 //! A game whose entities and actions do as they are told, however unwise.
 
+mod counter;
+
+pub use counter::Counter;
+
 use everzone::*;
 use serde::{Deserialize, Serialize};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 pub const IMP: Name = Name::new("imp");
 pub const CROP: Name = Name::new("crop");
@@ -18,6 +23,7 @@ pub enum Deed {
     ReadForEver,
     Hang,
     Misread,
+    CountInMemory,
     /// Trades the crop at a place for an item.
     Reap(BlockPos),
     Sow(Vec<BlockPos>),
@@ -62,6 +68,10 @@ impl Deed {
                 unit.set(me, POKES, &1)?;
                 unit.entity(me)?.get(Field::<String>::public("pokes"));
                 Ok(())
+            }
+            Self::CountInMemory => {
+                static COUNT: AtomicU32 = AtomicU32::new(1);
+                unit.set(me, POKES, &COUNT.fetch_add(1, Ordering::Relaxed))
             }
             Self::Reap(at) if unit.block(at)? == CROP => {
                 unit.set_block(at, Name::AIR)?;

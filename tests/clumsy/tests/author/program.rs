@@ -136,6 +136,22 @@ fn a_game_serves_its_own_pages_and_has_bots() {
 }
 
 #[test]
+fn a_drill_fails_a_game_whose_state_a_kill_forgets() {
+    let folder = folder();
+    fs::write(folder.path().join("cluster.toml"), "world.size = 64\nzones.count = 1").unwrap();
+    let drill = |args| {
+        let args = format!("chaos --bots 1 --gateways 1 --faults kill --kills 2{args}");
+        let output = command(&folder, 1, &args).env("TMPDIR", folder.path()).output().unwrap();
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let (code, said) = drill(" --spare zone-0");
+    assert!(code == Some(0) && said.contains("PASSED"), "{said}");
+    let (code, said) = drill("");
+    assert!(code == Some(1) && said.contains("FAILED\n  the count is "), "{said}");
+    assert!(said.contains("journals are kept in"), "{said}");
+}
+
+#[test]
 fn new_writes_a_project_and_overwrites_nothing() {
     let folder = folder();
     run(&folder, 1, "new games/sky-race --git https://example.com/a\"b").unwrap();
