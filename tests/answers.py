@@ -1,6 +1,7 @@
 """Checks the OpenAPI document, and every answer that the cluster tests got, against each other.
 
 Usage: answers.py FILE, where FILE is what `EVERZONE_TEST_ANSWERS=FILE cargo test` wrote.
+That every route has a success which fits the document is left to test_openapi.py.
 """
 
 import json
@@ -44,16 +45,13 @@ def main(file):
         exchanges = [json.loads(line) for line in dict.fromkeys(lines)]
     document = next(it["answer"] for it in exchanges if it["route"] == "GET /openapi.json")
     validate(document)
-    found, checked, succeeded = set(), 0, set()
+    found, checked = set(), 0
     for exchange in exchanges:
         route, operation = find(document, *exchange["route"].split(" ", 1))
         if operation:
             checked += 1
             found.update(f"{route}: {it}" for it in faults(document, operation, exchange))
-            succeeded.update([route] if exchange["status"] == 200 else [])
-    routes = {f"{it.upper()} {path}" for path, methods in document["paths"].items() for it in methods}
-    print(f"{checked} answers checked, with a success of {len(succeeded)} routes in {len(routes)}")
-    print("without one:", ", ".join(sorted(routes - succeeded)))
+    print(f"{checked} answers checked")
     sys.exit("\n".join(sorted(found)) or None)
 
 

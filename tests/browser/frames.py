@@ -7,8 +7,9 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from conftest import DESKTOP, Server
+from conftest import DESKTOP
 from playwright.sync_api import sync_playwright
+from server import Server
 from websockets.asyncio.client import connect
 
 PLAYERS = 2000

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from conftest import BINARY, PATIENCE_S, wait_for
+from server import BINARY, PATIENCE_S, wait_for
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 

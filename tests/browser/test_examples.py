@@ -1,15 +1,14 @@
 """The examples' pages. The first is also the one that `everzone new` writes."""
 
-import conftest
 import pytest
-from conftest import wait_for
+from server import BINARY, wait_for
 from playwright.sync_api import expect
 
 
 @pytest.fixture
 def example(serve, monkeypatch):
     def start(name, config=""):
-        monkeypatch.setattr(conftest, "BINARY", conftest.BINARY.with_name(name))
+        monkeypatch.setattr("server.BINARY", BINARY.with_name(name))
         return serve("world = { size = 64, static_entities = 2000 }\n" + config)
 
     return start

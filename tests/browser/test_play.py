@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from conftest import wait_for
+from server import wait_for
 from playwright.sync_api import expect
 
 # Chromium draws in software here, so the window is small.
