@@ -118,7 +118,7 @@ struct Bots {
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..=100_000))]
     count: u32,
     /// Such as 30s or 5m
-    #[arg(long, default_value = "30s", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "30s", value_parser = everzone_protocol::duration)]
     duration: Duration,
     #[arg(long, default_value_t = 1)]
     seed: u64,

@@ -7,8 +7,9 @@ pub use public::{Limits, Tls};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use everzone_gateway::Pages;
 use everzone_journal::Retention;
+use everzone_protocol::limits::VIEW_CELLS;
 use everzone_world::{
-    Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap,
+    Game, Name, Plan, Random, Rules, Setup, Slots, ZoneId, ZoneMap,
     limits::{BONES, CHUNK_M, WORLD_M},
 };
 use serde::Deserialize;
@@ -131,7 +132,13 @@ impl History {
     fn retention(self) -> Result<Retention> {
         let mut retention = Retention::default();
         if let Some(text) = self.max_age {
-            let age = everzone_protocol::duration(&text).filter(|age| age.as_secs() > 0);
+            // Three months' history must not be cut to three minutes'.
+            let mut units = text.split(|c: char| !c.is_alphabetic());
+            ensure!(
+                !units.any(|unit| unit.eq_ignore_ascii_case("m")),
+                "history.max_age is {text:?}, which could be minutes or months; write min or months"
+            );
+            let age = everzone_protocol::duration(&text).ok().filter(|age| age.as_secs() > 0);
             let age = age.with_context(|| {
                 format!("history.max_age is {text:?}, and must be 1s or more, such as \"90d\"")
             })?;
@@ -152,9 +159,24 @@ fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>
 }
 
 fn has_port(key: &str, address: &str) -> Result<()> {
-    let port = address.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
-    ensure!(port.is_some(), "{key} has {address:?}, which is not HOST:PORT");
+    let (host, port) = address.rsplit_once(':').unwrap_or_default();
+    let is_host = !host.is_empty() && !host.contains(['/', ' ']);
+    ensure!(
+        is_host && port.parse::<u16>().is_ok(),
+        "{key} has {address:?}, which is not HOST:PORT"
+    );
     Ok(())
+}
+
+/// Text from a web page or a word processor has spaces and quotes that only look like TOML's.
+fn explain(text: &str, error: toml::de::Error) -> anyhow::Error {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line = text.lines().nth(before.matches('\n').count()).unwrap_or_default();
+    let mut code = line.chars().take_while(|&c| c != '#');
+    match code.find(|c| !c.is_ascii() && !c.is_alphanumeric()).filter(|_| error.span().is_some()) {
+        Some(c) => anyhow!("{error}The line has {c:?}; type it again with plain spaces and quotes"),
+        None => error.into(),
+    }
 }
 
 /// A checked configuration, with the game made from it.
@@ -187,7 +209,7 @@ impl Config {
 
     pub fn parse<G: Game>(text: &str) -> Result<Self> {
         let File::<G::Config> { world, zones, gateway, history, limits, tls, game } =
-            toml::from_str(text)?;
+            toml::from_str(text).map_err(|error| explain(text, error))?;
         let chunk = CHUNK_M as u32;
         within("world.size", world.size, chunk..=WORLD_M)?;
         ensure!(
@@ -202,12 +224,18 @@ impl Config {
         within("zones.player_slots", zones.player_slots.unwrap_or(0), 0..=zones.slots)?;
         within("zones.logout_grace_s", zones.logout_grace_s, 0..=3600)?;
         has_port("gateway.listen", &gateway.listen)?;
-        within("gateway.view_distance", gateway.view_distance, chunk..=256)?;
+        within("gateway.view_distance", gateway.view_distance, chunk..=chunk * VIEW_CELLS as u32)?;
         within("gateway.threads", gateway.threads, 1..=64)?;
         limits.check()?;
         tls.iter().try_for_each(Tls::check)?;
         let setup = Setup { seed: world.seed, size: world.size, tick_hz: world.tick_hz };
-        let rules = Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
+        let rules: Arc<dyn Rules> =
+            Arc::new(G::new(game, setup).map_err(|cause| anyhow!("[game]: {cause}"))?);
+        if zones.slots < HUMANOID_SLOTS {
+            let avatar = rules.avatar(Name::new("player"), &mut Random::keyed([world.seed]));
+            let (slots, needed) = (zones.slots, avatar.build().map_or(1, |it| it.weight()));
+            ensure!(needed <= slots, "zones.slots is {slots}, and one player takes {needed}");
+        }
         let (map, retention) = (zones.map(world.size)?, history.retention()?);
         Ok(Self {
             text: text.into(),

@@ -77,10 +77,13 @@ impl Writes {
     }
 
     fn unpack(place: Place, blob: Vec<u8>) -> Result<Self> {
-        let (mut writes, mut previous): (Self, _) = (place.unpack(blob)?, 0);
-        for (key, _) in &mut writes.blocks {
-            previous += *key;
+        let (mut writes, mut previous): (Self, _) = (place.unpack(blob)?, 0u32);
+        for (key, kind) in &mut writes.blocks {
+            previous = previous.saturating_add(*key);
             *key = previous;
+            if *key >> 20 != 0 || *kind as usize > writes.palette.len() {
+                return Err(place.damaged("has an impossible block"));
+            }
         }
         Ok(writes)
     }

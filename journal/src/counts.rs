@@ -10,7 +10,9 @@ use std::{borrow::Cow, collections::BTreeMap};
 pub(crate) struct Counts(BTreeMap<Cow<'static, str>, u64>);
 
 fn count(db: &Connection, table: &str) -> Result<u64> {
-    Ok(db.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0))?)
+    // The name has been read from the file.
+    let table = table.replace('"', "");
+    Ok(db.query_row(&format!(r#"SELECT count(*) FROM "{table}""#), [], |row| row.get(0))?)
 }
 
 impl Counts {

@@ -5,8 +5,9 @@ use crate::{
     blob::Place,
     error::{Problem, Result},
 };
-use everzone_world::{Entity, EntityId, Slot, Transform};
+use everzone_world::{Entity, EntityId, Slot, Stored, Transform, ZoneMap};
 use rusqlite::{Connection, OptionalExtension};
+use rustc_hash::FxHashSet;
 use std::{collections::BTreeMap, ops::Range};
 
 /// Rows that one statement inserts. Each statement has a fixed cost near that of two rows.
@@ -109,4 +110,19 @@ pub(crate) fn recover(db: &Connection, last_seq: u64) -> Result<Vec<Entity>> {
         }
     }
     Ok(entities.into_values().map(|(_, entity)| entity).collect())
+}
+
+/// Refuses entities from which no world could be made.
+pub(crate) fn check(Stored { live, saved, statics, .. }: &Stored, map: &ZoneMap) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    let dynamic = live.iter().chain(saved).map(|it| (it, !it.id.is_static() && seen.insert(it.id)));
+    let statics = statics.iter().filter_map(|(&id, it)| it.as_ref().map(|it| (it, it.id == id)));
+    dynamic.chain(statics).try_for_each(|(entity, has_own_id)| {
+        let fault = match has_own_id {
+            false => "has another's id",
+            true if !map.has_chunk(entity.transform.position.chunk()) => "is outside the world",
+            true => return Ok(()),
+        };
+        Err(Problem::Damaged(format!("entity {} {fault}", entity.id)))
+    })
 }

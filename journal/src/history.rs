@@ -109,7 +109,7 @@ impl History {
             let place = Place::row("history_tail", id as u64);
             let row: TailRow = place.unpack(blob?)?;
             tail.packer.restore(row.base, &row.names, &row.authors);
-            record::each(&row.records, place, |record, bytes| {
+            record::each(&row.records, &tail.packer.dictionary, place, |record, bytes| {
                 if let Some(written) = record.block_written(&tail.packer.dictionary) {
                     block(record.at, written);
                 }

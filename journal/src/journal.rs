@@ -164,6 +164,7 @@ pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered
         timers: rows.take::<u64, Timer>(Table::Timers)?.into_values().collect(),
         slices: rows.take(Table::Slices)?,
     };
+    entities::check(&stored, &plan.map)?;
     let mut chunks = Chunks::new(of_chunks);
     let set_block = |at, block| chunks.set_block(at, block);
     let history = History::recover(db, plan.map.clone(), plan.tick_hz, clock.history, set_block)?;

@@ -21,6 +21,6 @@ pub mod transport;
 pub mod view;
 mod watchers;
 
-pub use duration::duration;
+pub use duration::{BadDuration, duration};
 pub use replica::{CellCopy, Replica, Seen};
 pub use watchers::{Piece, Watchers};

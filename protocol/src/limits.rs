@@ -2,6 +2,11 @@
 
 /// One message from a client. A longer one closes the socket.
 pub const CLIENT_MESSAGE_BYTES: usize = 64 << 10;
+/// Arrays and objects around the innermost part of an action or input. A game may keep one, and
+/// it must then fit in a server's message, of which 128 levels are read.
+pub const VALUE_DEPTH: usize = 64;
+/// Cells that a view reaches each way.
+pub const VIEW_CELLS: i32 = 16;
 /// Unanswered actions that a client may have and still be sure of their answers if it resends.
 pub const ACTIONS_IN_FLIGHT: usize = 256;
 /// Answers kept for a player. An older id is refused as expired.

@@ -1,13 +1,20 @@
 //! The messages of the `/play` WebSocket.
 
 use crate::{
+    limits::VALUE_DEPTH,
     recording::{Control, RecordingStatus},
     view::{Change, ChunkView, ContentsView, EntityView, Value},
 };
 use bytes::Bytes;
+use ciborium_ll::{Decoder, Header};
 use everzone_world::{ChunkPos, EntityId, Name, Tick, ZoneId};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, DeserializeOwned},
+};
 use std::collections::BTreeMap;
+
+const CUT_SHORT: &str = "the CBOR item is cut short";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -43,16 +50,51 @@ impl Encoding {
         if self == Self::Json {
             return serde_json::from_slice(bytes).map_err(|error| error.to_string());
         }
+        if has_false_count(bytes) {
+            return Err(CUT_SHORT.into());
+        }
         // The same depth that serde_json allows.
         match ciborium::de::from_reader_with_recursion_limit(&mut bytes, 128) {
             Ok(message) if bytes.is_empty() => Ok(message),
             Ok(_) => Err("bytes follow the CBOR item".into()),
             Err(Error::Semantic(_, cause)) => Err(cause),
-            Err(Error::Io(_)) => Err("the CBOR item is cut short".into()),
+            Err(Error::Io(_)) => Err(CUT_SHORT.into()),
             Err(Error::Syntax(offset)) => Err(format!("not CBOR at byte {offset}")),
             Err(Error::RecursionLimitExceeded) => Err("nested too deeply".into()),
         }
     }
+}
+
+/// Whether arrays and maps claim more entries than there are bytes. Serde sets aside up to 1 MiB
+/// on the word of each, at every level.
+fn has_false_count(mut cbor: &[u8]) -> bool {
+    let (mut claimed, len) = (0usize, cbor.len());
+    while let Ok(header) = Decoder::from(&mut cbor).pull() {
+        match header {
+            Header::Array(Some(count)) | Header::Map(Some(count)) => {
+                claimed = claimed.saturating_add(count);
+            }
+            Header::Bytes(Some(len)) | Header::Text(Some(len)) => {
+                cbor = cbor.get(len..).unwrap_or_default();
+            }
+            _ => {}
+        }
+    }
+    claimed > len
+}
+
+fn shallow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<serde_json::Value, D::Error> {
+    use serde_json::Value::{self, Array, Object};
+    fn depth(value: &Value) -> usize {
+        match value {
+            Array(parts) => 1 + parts.iter().map(depth).max().unwrap_or(0),
+            Object(parts) => 1 + parts.values().map(depth).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    Some(Value::deserialize(deserializer)?)
+        .filter(|value| depth(value) <= VALUE_DEPTH)
+        .ok_or_else(|| de::Error::custom(format!("nested too deeply: the limit is {VALUE_DEPTH}")))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,10 +115,12 @@ pub enum ClientMessage {
     },
     Action {
         id: u64,
+        #[serde(deserialize_with = "shallow")]
         action: serde_json::Value,
     },
     Input {
         seq: u32,
+        #[serde(deserialize_with = "shallow")]
         input: serde_json::Value,
     },
     /// See [`pose`](crate::pose). It may be a binary CBOR frame in either encoding.

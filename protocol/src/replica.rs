@@ -1,6 +1,7 @@
 //! An exact copy of the public state of the cells in view.
 
 use crate::{
+    limits::VIEW_CELLS,
     motion::{self, Step},
     play::ServerMessage,
     recording::RecordingStatus,
@@ -9,7 +10,7 @@ use crate::{
 use everzone_world::{
     Audience, BlockPos, Blocks, ChunkPos, Contents, Data, Entity, EntityId, Fault, Name, Outcome,
     Slot, ZoneId,
-    limits::{FLOOR_M, HEIGHT_M},
+    limits::{CHUNK_M, WORLD_M},
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -98,7 +99,7 @@ impl Replica {
     /// None if the block is out of view or has not arrived.
     pub fn block(&self, at: BlockPos) -> Option<Name> {
         let blocks = self.cell(at.chunk())?.blocks.as_ref()?;
-        (FLOOR_M..FLOOR_M + HEIGHT_M).contains(&at.0[1]).then(|| blocks.get(at.index()))
+        at.is_within_height().then(|| blocks.get(at.index()))
     }
 
     /// Its public part, if it is in view.
@@ -143,6 +144,12 @@ impl Replica {
             }
 
             ServerMessage::View { centre, radius } => {
+                let cells = 0..WORLD_M as i32 / CHUNK_M;
+                if !centre.0.iter().all(|it| cells.contains(it))
+                    || !(0..=VIEW_CELLS).contains(radius)
+                {
+                    return Err(format!("no view reaches {radius} cells from {centre}").into());
+                }
                 let gone: Vec<_> = self.cells().filter(|c| c.distance(*centre) > *radius).collect();
                 gone.into_iter().for_each(|cell| self.forget(cell));
                 centre.around(*radius).for_each(|cell| self.watch(cell));
@@ -206,6 +213,9 @@ impl Replica {
         match (change, copy) {
             (Change::Enter(view), _) => self.enter(zone, view)?,
             (&Change::Leave { id, crossings, to }, _) => self.leave(cell, id, crossings, to),
+            (Change::Block { at, .. }, _) if !at.is_within_height() => {
+                return Err(format!("no world has a block at {at}").into());
+            }
             (Change::Block { at, block }, Some(CellCopy { blocks: Some(blocks), .. })) => {
                 blocks.set(at.index(), *block);
             }

@@ -7,7 +7,7 @@ mod handshake;
 mod tcp;
 
 pub use handshake::Credentials;
-pub use tcp::serve;
+pub use tcp::{Wire, serve};
 
 use crate::{
     limits::LINK_BATCHES,

@@ -105,6 +105,7 @@ fn a_bad_sanction_is_refused_by_name_and_changes_nothing() {
         (json!({"kind": "ban", "address": "0.0.0.0/0"}), 400, "wider than a /8"),
         (json!({"kind": "ban", "player": "ada", "duration": "0s"}), 400, "from 1s"),
         (json!({"kind": "ban", "player": "ada", "duration": "9000y"}), 400, "to 100y"),
+        (json!({"kind": "ban", "player": "ada", "duration": "5M"}), 400, "minutes or months"),
         (json!({"kind": "kick", "player": "ada", "duration": "1h"}), 400, "no duration"),
         (json!({"kind": "ban", "player": "ada", "reason": "x".repeat(257)}), 400, "256 bytes"),
     ] {

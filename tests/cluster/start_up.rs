@@ -35,6 +35,9 @@ fn a_wrong_config_is_refused_by_name() {
         ("zones.count = 0", &["zones.count is 0"]),
         ("zones.player_slots = 9999", &["zones.player_slots is 9999"]),
         ("gateway.listen = 'localhost'", &["gateway.listen", "HOST:PORT"]),
+        ("gateway.listen = 'http://localhost:80'", &["gateway.listen", "HOST:PORT"]),
+        ("zones.slots = 55", &["zones.slots is 55", "one player takes 56"]),
+        ("history.max_age = '3m'", &["history.max_age", "minutes or months"]),
     ] {
         cluster.configure(settings);
         SERVERS.iter().for_each(|server| cluster.refuses(server, words));
@@ -56,6 +59,15 @@ fn a_config_saved_on_windows_is_read() {
     let text = fs::read_to_string(cluster.path("cluster.toml")).unwrap().replace('\n', "\r\n");
     fs::write(cluster.path("cluster.toml"), format!("\u{feff}{text}")).unwrap();
     assert_eq!(cluster.with(&["up"]).figures("static_entities").iter().sum::<u64>(), 200);
+}
+
+#[test]
+fn a_space_or_quote_that_only_looks_plain_is_pointed_out() {
+    let mut cluster = Cluster::new("");
+    for (line, shown) in [("seed =\u{a0}1", r"'\u{a0}'"), ("seed = “1”", "'“'")] {
+        fs::write(cluster.path("cluster.toml"), format!("[world] # —\n{line}")).unwrap();
+        cluster.refuses("up", &["line 2", shown]);
+    }
 }
 
 #[test]

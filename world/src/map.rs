@@ -141,7 +141,7 @@ impl ZoneMap {
 
     #[inline]
     pub fn has_block(&self, at: BlockPos) -> bool {
-        self.has_chunk(at.chunk()) && (FLOOR_M..FLOOR_M + HEIGHT_M).contains(&at.0[1])
+        self.has_chunk(at.chunk()) && at.is_within_height()
     }
 
     /// Refuses a place outside the world, and says where the world is.

@@ -155,6 +155,12 @@ impl BlockPos {
         Self([0, 1, 2].map(|axis| self.0[axis].saturating_add(by[axis])))
     }
 
+    /// Whether it is between the floor and the ceiling, and so has an [`index`](Self::index).
+    #[inline]
+    pub fn is_within_height(self) -> bool {
+        (FLOOR_M..FLOOR_M + HEIGHT_M).contains(&self.0[1])
+    }
+
     /// Where the block lies in its chunk: column by column (z, then x), each from the floor up.
     #[inline]
     pub fn index(self) -> u16 {

@@ -11,6 +11,7 @@ use crate::{
 };
 use actix_web::web::{Data, Json, Path, Query, ReqData};
 use everzone_protocol::{
+    BadDuration,
     access::{self, Charge, KEEPER, Penalty, Petition, Ruling, Target},
     limits::REASON_BYTES,
     request::{Reply, Request},
@@ -132,12 +133,11 @@ struct Impose {
 
 fn read_duration(kind: Penalty, text: &str) -> Result<u64, Problem> {
     let allowed = Duration::from_secs(1)..=SANCTION_TIME;
-    match everzone_protocol::duration(text).filter(|it| allowed.contains(it)) {
+    match everzone_protocol::duration(text) {
         _ if kind == Penalty::Kick => Err("a kick has no duration; ban for a time instead".into()),
-        Some(duration) => Ok(duration.as_millis() as u64),
-        None => {
-            Err(format!("the duration is {text:?}, and must be from 1s to 100y, such as \"2h\""))
-        }
+        Ok(duration) if allowed.contains(&duration) => Ok(duration.as_millis() as u64),
+        Err(why @ BadDuration::Ambiguous) => Err(format!("the duration is {text:?}: {why}")),
+        _ => Err(format!("the duration is {text:?}, and must be from 1s to 100y, such as \"2h\"")),
     }
     .map_err(|detail: String| Problem::bad_request(detail))
 }

@@ -27,7 +27,7 @@ impl History {
             let Some(volume) = self.volume(db, from)? else { return Ok(None) };
             let Volume { dictionary, times, place, records, .. } = &volume;
             let (judge, mut offset) = (Judge::new(marks, None, &self.map, dictionary, *times), 0);
-            record::each(records, *place, |record, bytes| {
+            record::each(records, dictionary, *place, |record, bytes| {
                 let undone_by = judge.verdict(record).undone_by;
                 it.left.push((record.address(&dictionary.base), offset, undone_by));
                 offset += bytes.len();

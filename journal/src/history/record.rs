@@ -7,6 +7,7 @@ use crate::{
 use everzone_world::{
     Address, Author, BlockPos, Entry, Name, Origin, Tick,
     filter::{Edit, Role},
+    limits::WORLD_M,
     mend::JobId,
 };
 use rustc_hash::FxHashMap;
@@ -23,7 +24,7 @@ pub(super) struct Base {
 
 impl Base {
     fn foretold_ms(&self, ticks: u64) -> u64 {
-        self.time_ms + ticks * self.tick_ms
+        self.time_ms.wrapping_add(ticks.wrapping_mul(self.tick_ms))
     }
 }
 
@@ -63,15 +64,17 @@ fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> std::result::Result<S
     serializer.serialize_bytes(bytes)
 }
 
-/// Shows `visit` each of some records, with its stored bytes.
+/// Shows `visit` each of some records, with its stored bytes. Their indexes can be trusted.
 #[inline]
 pub(super) fn each<'a>(
     mut bytes: &'a [u8],
+    dictionary: &Dictionary,
     place: Place,
     mut visit: impl FnMut(&Record<'a>, &'a [u8]) -> Result<()>,
 ) -> Result<()> {
     while !bytes.is_empty() {
-        let Ok((record, rest)) = postcard::take_from_bytes(bytes) else {
+        let taken = postcard::take_from_bytes::<Record>(bytes).ok();
+        let Some((record, rest)) = taken.filter(|(record, _)| record.fits(dictionary)) else {
             return Err(place.damaged("cannot be read"));
         };
         visit(&record, &bytes[..bytes.len() - rest.len()])?;
@@ -82,8 +85,25 @@ pub(super) fn each<'a>(
 
 impl Record<'_> {
     #[inline]
+    fn fits(&self, Dictionary { names, authors, undos, .. }: &Dictionary) -> bool {
+        let has_name = |index: u32| (index as usize) < names.len();
+        (self.author as usize) < authors.len()
+            && self.seq >> 32 <= undos.len() as u64
+            && has_name(self.cause)
+            && match self.what {
+                What::Block([before, after]) => {
+                    let BlockPos([x, _, z]) = self.at;
+                    has_name(before.max(after) / 2)
+                        && self.at.is_within_height()
+                        && (x as u32).max(z as u32) < WORLD_M
+                }
+                What::Other(..) => true,
+            }
+    }
+
+    #[inline]
     pub fn address(&self, base: &Base) -> Address {
-        Address { tick: Tick(base.tick.0 + self.ticks), seq: self.seq as u32 }
+        Address { tick: Tick(base.tick.0.wrapping_add(self.ticks)), seq: self.seq as u32 }
     }
 
     #[inline]
@@ -171,7 +191,7 @@ impl Packer {
         scratch: &'a mut Vec<u8>,
     ) -> Record<'a> {
         let base = self.dictionary.base;
-        let ticks = edit.address.tick.0 - base.tick.0;
+        let ticks = edit.address.tick.0.wrapping_sub(base.tick.0);
         let undo =
             undone_by.map_or(0, |job| 1 + intern(&mut self.undos, &mut self.dictionary.undos, job));
         Record {

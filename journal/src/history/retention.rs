@@ -100,7 +100,8 @@ impl History {
         };
         let (base, mut kept) = (&header.dictionary.base, Draft::default());
         let mut newest_ms = None;
-        record::each(&spine.read(db, 0..header.pages.len())?, spine.place(), |record, bytes| {
+        let records = spine.read(db, 0..header.pages.len())?;
+        record::each(&records, &header.dictionary, spine.place(), |record, bytes| {
             if sieve.passes(record) && record.address(base).tick <= last_tick {
                 newest_ms = newest_ms.max(Some(record.time_ms(base)));
             } else {

@@ -49,7 +49,7 @@ pub(super) struct Sheaf<'a> {
 impl<'a> Sheaf<'a> {
     #[inline]
     pub fn each(&self, mut visit: impl FnMut(&Record<'a>) -> Result<()>) -> Result<()> {
-        record::each(self.records, self.place, |record, _| visit(record))
+        record::each(self.records, self.dictionary, self.place, |record, _| visit(record))
     }
 }
 

@@ -10,6 +10,8 @@ use std::{cell::RefCell, sync::Arc};
 
 /// What a lookup must unpack to reach one edit.
 const PAGE_BYTES: usize = 8 << 10;
+/// Well over what a page can be, even if it ends with the largest edit: an entity of 16 MiB.
+const LARGEST_PAGE_BYTES: u64 = 64 << 20;
 /// Headers kept in memory, enough for 67 million edits. Past it they are read again.
 const HEADERS: usize = 1024;
 
@@ -23,6 +25,11 @@ pub(super) struct Header {
 }
 
 impl Header {
+    fn has_every_bit(&self) -> bool {
+        self.author_pages.len() == self.dictionary.authors.len()
+            && self.author_pages.iter().all(|bits| bits.len() * 8 >= self.pages.len())
+    }
+
     pub fn has_author(&self, page: usize, author: usize) -> bool {
         self.author_pages[author][page / 8] >> (page % 8) & 1 == 1
     }
@@ -164,7 +171,8 @@ fn inflate(packed: &[u8], records: &mut Vec<u8>) -> Option<usize> {
         static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
     }
     let start = records.len();
-    records.resize(start + zstd::zstd_safe::get_frame_content_size(packed).ok()?? as usize, 0);
+    let len = zstd::zstd_safe::get_frame_content_size(packed).ok()?;
+    records.resize(start + len.filter(|&len| len <= LARGEST_PAGE_BYTES)? as usize, 0);
     ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, &mut records[start..]).ok())
 }
 
@@ -180,6 +188,9 @@ impl Headers {
         let mut select = db.prepare_cached("SELECT body FROM history_segments WHERE id = ?")?;
         let header: Arc<Header> =
             spine.place().unpack(select.query_row([spine.id], |row| row.get(0))?)?;
+        if !header.has_every_bit() {
+            return Err(spine.place().damaged("cannot be read"));
+        }
         if known.len() >= HEADERS {
             known.clear();
         }

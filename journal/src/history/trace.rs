@@ -87,7 +87,7 @@ impl Trace {
         {
             self.traces.bequeath(to.holder, (moment, giver));
         }
-        let count = i128::from(from.before - from.after);
+        let count = i128::from(from.before) - i128::from(from.after);
         for (own, other, count) in [(from, to, count), (to, from, -count)] {
             if let Holder::Entity(id) = own.holder
                 && verdict.is_live()

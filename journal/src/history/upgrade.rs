@@ -21,7 +21,7 @@ impl History {
         while let Some(spine) = Spine::seek(db, from, false)? {
             let (header, place) = (self.headers.get(db, &spine)?, spine.place());
             let (old, mut draft) = (spine.read(db, 0..header.pages.len())?, Draft::default());
-            record::each(&old, place, |record, bytes| {
+            record::each(&old, &header.dictionary, place, |record, bytes| {
                 if let What::Other(item, entry) = record.what {
                     let mut entry = place.decode(entry)?;
                     upgrade.entry(&mut entry).map_err(refusal("history"))?;

@@ -52,7 +52,7 @@ impl History {
         }
         let (mut edits, mut from) = (FxHashMap::default(), 0);
         while let Some(Volume { id, dictionary, times, place, records }) = self.volume(db, from)? {
-            record::each(&records, place, |record, _| {
+            record::each(&records, &dictionary, place, |record, _| {
                 record.entry(&dictionary, place)?;
                 *edits.entry(record.at.chunk()).or_default() += 1;
                 let is_within = (times.0..=times.1).contains(&record.time_ms(&dictionary.base));

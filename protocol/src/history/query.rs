@@ -1,5 +1,6 @@
 //! Reads a filter as an operator writes it, in a query string or in JSON.
 
+use crate::BadDuration;
 use everzone_world::{Author, BlockPos, Filter, Name, ZoneMap};
 use serde::{
     Deserialize, Deserializer,
@@ -118,11 +119,10 @@ fn place(value: &Value, map: &ZoneMap) -> Result<BlockPos, String> {
 /// Unix microseconds.
 fn time_us(value: &Value, now_ms: u64) -> Result<u64, String> {
     let text = value.as_str().unwrap_or_default();
-    let age = crate::duration(text);
-    // It would be read as months, and select far more than the minutes that were likely meant.
-    if age.is_some() && text.contains('M') {
-        return Err("M could be minutes or months; write m or months".into());
-    }
+    let age = match crate::duration(text) {
+        Err(why @ BadDuration::Ambiguous) => return Err(why.to_string()),
+        age => age.ok(),
+    };
     let past = age.map(|age| (u128::from(now_ms) * 1000).saturating_sub(age.as_micros()) as u64);
     past.or_else(|| date_us(text)).ok_or_else(|| {
         "it must be an age with its unit, such as 90s or 2h 30m, \

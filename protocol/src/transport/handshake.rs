@@ -8,6 +8,7 @@ use crate::link::Caller;
 use everzone_world::ZoneId;
 use serde::{Deserialize, Serialize};
 use std::io;
+use tokio::io::{AsyncRead, AsyncWrite};
 
 /// Changes whenever the link's messages do.
 const VERSION: u32 = 1;
@@ -46,7 +47,7 @@ fn refuse<T>(reason: String) -> io::Result<T> {
 
 /// Returns who the other end has proved to be, and the zone that it is calling.
 pub(super) async fn shake(
-    wire: &mut Wire,
+    wire: &mut Wire<impl AsyncRead + AsyncWrite + Unpin>,
     credentials: &Credentials,
     who: Caller,
     calling: Option<ZoneId>,

@@ -11,6 +11,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{io, sync::Arc, time::Duration};
 use tokio::{
+    io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
     sync::Semaphore,
     time::{sleep, timeout},
@@ -25,7 +26,8 @@ const HANDSHAKE: Duration = Duration::from_secs(2);
 const STRANGERS: usize = 256;
 const STRANGER_BYTES: usize = 1024;
 
-pub(super) struct Wire(Framed<TcpStream, LengthDelimitedCodec>);
+/// A stream whose other end has proved itself.
+pub struct Wire<S>(Framed<S, LengthDelimitedCodec>);
 
 fn encode(message: &impl Serialize) -> io::Result<Bytes> {
     postcard::to_stdvec(message).map(Bytes::from).map_err(io::Error::other)
@@ -35,14 +37,14 @@ fn decode<T: DeserializeOwned>(frame: &[u8]) -> io::Result<T> {
     postcard::from_bytes(frame).map_err(|_| io::Error::other("it does not speak Everzone's link"))
 }
 
-impl Wire {
-    async fn open(
-        stream: TcpStream,
+impl<S: AsyncRead + AsyncWrite + Unpin> Wire<S> {
+    /// Also returns who the other end is, and the zone that it is calling.
+    pub async fn open(
+        stream: S,
         credentials: &Credentials,
         who: Caller,
         calling: Option<ZoneId>,
     ) -> io::Result<(Self, (Caller, Option<ZoneId>))> {
-        stream.set_nodelay(true)?;
         let codec = LengthDelimitedCodec::builder().max_frame_length(STRANGER_BYTES).new_codec();
         let mut wire = Self(Framed::new(stream, codec));
         let other = timeout(HANDSHAKE, shake(&mut wire, credentials, who, calling)).await??;
@@ -94,6 +96,7 @@ pub(super) async fn call(
 ) -> io::Result<Link<ToZone, FromZone>> {
     let connect = async {
         let stream = timeout(HANDSHAKE, TcpStream::connect(address)).await??;
+        stream.set_nodelay(true)?;
         Wire::open(stream, credentials, caller, Some(zone)).await
     };
     let (wire, _) =
@@ -114,6 +117,7 @@ pub async fn serve(listener: TcpListener, credentials: Credentials, zone: ZoneId
         };
         let (credentials, door) = (credentials.clone(), door.clone());
         tokio::spawn(async move {
+            _ = stream.set_nodelay(true);
             let opened = Wire::open(stream, &credentials, Caller::Zone(zone), None).await;
             drop(permit);
             match opened {

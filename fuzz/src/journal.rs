@@ -1,0 +1,181 @@
+//! A journal's blobs, forged so that they pass their checksums.
+//!
+//! An input is a byte that chooses a row of the stored format's fixture, and then a body for it.
+
+use crate::traffic;
+use everzone_journal::{
+    Done, Errand, Error, FORMAT_VERSION, Finding, Found, Job, Journal, Problem, Progress, Read,
+    Scan,
+};
+use everzone_world::{
+    Author, Filter, Plan, Slots, Tick, ZoneId, ZoneMap,
+    mend::{JobId, Marks, Rule, Selection, Trail},
+};
+use everzone_zone::{Settings, Zone};
+use rusqlite::{Connection, types::Value};
+use std::{cell::Cell, fs, path::Path, sync::Arc};
+use tempfile::TempDir;
+
+/// Of the fixture's world.
+pub const SIZE_M: u32 = 128;
+const PAGES: &str = "history_pages";
+
+struct Row {
+    table: String,
+    /// The columns of its key and its blob.
+    columns: [String; 2],
+    key: Value,
+    blob: Vec<u8>,
+    /// It is a page, and the input is to be compressed for it.
+    is_inflated: bool,
+}
+
+impl Row {
+    fn body(&self) -> Vec<u8> {
+        let body = &self.blob[..self.blob.len() - 8];
+        if self.is_inflated { zstd::decode_all(body).unwrap() } else { body.into() }
+    }
+
+    fn seal(&self, body: &[u8]) -> Vec<u8> {
+        let body = if self.is_inflated { &zstd::bulk::compress(body, 1).unwrap() } else { body };
+        let key = match &self.key {
+            Value::Integer(number) => number.to_le_bytes().into(),
+            Value::Blob(bytes) => bytes.clone(),
+            other => panic!("{other:?} is no key"),
+        };
+        let hash = blake3::hash(&[body, self.table.as_bytes(), &key].concat());
+        [body, &hash.as_bytes()[..8]].concat()
+    }
+
+    fn write(&self, db: &Connection, blob: &[u8]) {
+        let Self { table, columns: [key, body], .. } = self;
+        let sql = format!("UPDATE {table} SET {body} = ? WHERE {key} = ?");
+        assert!(db.execute(&sql, (blob, &self.key)).unwrap() > 0);
+    }
+}
+
+/// Up to six of each table, so that no kind of blob crowds out the rest.
+fn read_rows(db: &Connection) -> Vec<Row> {
+    let sql = "SELECT t.name, c.name, (SELECT name FROM pragma_table_info(t.name)
+            ORDER BY name IN ('region', 'last_mutation_seq') DESC, cid)
+        FROM sqlite_schema t, pragma_table_info(t.name) c
+        WHERE c.type = 'BLOB' AND c.pk = 0 AND t.name != 'assets' ORDER BY 1";
+    let (mut tables, mut rows) = (db.prepare(sql).unwrap(), Vec::new());
+    for table in tables.query_map([], |row| row.try_into()).unwrap() {
+        let (table, body, key): (String, String, String) = table.unwrap();
+        let sql = format!("SELECT {key}, {body} FROM {table} ORDER BY 1 LIMIT 6");
+        for row in db.prepare(&sql).unwrap().query_map([], |row| row.try_into()).unwrap() {
+            let (id, blob): (Value, Vec<u8>) = row.unwrap();
+            for is_inflated in [false, true].into_iter().filter(|&it| !it || table == PAGES) {
+                let (table, columns) = (table.clone(), [key.clone(), body.clone()]);
+                rows.push(Row { table, columns, key: id.clone(), blob: blob.clone(), is_inflated });
+            }
+        }
+    }
+    rows
+}
+
+fn plan() -> Plan {
+    Plan {
+        rules: traffic::sandbox(SIZE_M),
+        zone: ZoneId(0),
+        map: ZoneMap::even(SIZE_M, 2),
+        seed: 1,
+        tick_hz: 20,
+        static_entities: 200,
+        slots: Slots { total: 1800, for_players: 450 },
+    }
+}
+
+/// An open copy of the fixture, and a second connection that changes it behind its back.
+struct Forge {
+    journal: Journal,
+    db: Connection,
+    rows: Vec<Row>,
+    _folder: TempDir,
+}
+
+impl Forge {
+    fn new() -> Self {
+        let fixture = format!("../tests/fixtures/format-{FORMAT_VERSION}");
+        let (fixture, folder) =
+            (Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture), TempDir::new().unwrap());
+        let [from, to] = [&fixture, folder.path()].map(|it| everzone_journal::path(it, ZoneId(0)));
+        fs::copy(from, &to).unwrap();
+        let (journal, _) = Found::in_folder(folder.path(), &plan()).unwrap().open().unwrap();
+        let db = Connection::open(to).unwrap();
+        db.pragma_update(None, "synchronous", "OFF").unwrap();
+        Self { journal, rows: read_rows(&db), db, _folder: folder }
+    }
+
+    /// Making one takes far longer than a check, so it is kept unless `work` says that it is spoilt.
+    fn lend<T>(work: impl FnOnce(&mut Self) -> (T, bool)) -> T {
+        thread_local!(static KEPT: Cell<Option<Forge>> = const { Cell::new(None) });
+        let mut forge = KEPT.take().unwrap_or_else(Self::new);
+        let (result, is_spoilt) = work(&mut forge);
+        KEPT.set((!is_spoilt).then_some(forge));
+        result
+    }
+}
+
+/// The fixture as it is.
+pub fn with<T>(read: impl FnOnce(&Journal) -> T) -> T {
+    Forge::lend(|forge| (read(&forge.journal), false))
+}
+
+pub fn rows() -> Vec<Vec<u8>> {
+    let seed = |(number, row): (u8, &Row)| [vec![number], row.body()].concat();
+    Forge::lend(|forge| ((0..).zip(&forge.rows).map(seed).collect(), false))
+}
+
+/// The journal either starts a zone and is read to the end, or is refused as damaged.
+pub fn read_row(bytes: &[u8]) -> bool {
+    let [number, body @ ..] = bytes else { return false };
+    Forge::lend(|Forge { journal, db, rows, .. }| {
+        let row = &rows[usize::from(*number) % rows.len()];
+        row.write(db, &row.seal(body));
+        let read = read_all(journal);
+        if let Err(problem) = &read {
+            assert!(matches!(problem, Problem::Damaged(_)), "{problem:?} does not name damage");
+        }
+        let is_spoilt = read.is_ok() && undo_all(journal).is_err();
+        if !is_spoilt {
+            row.write(db, &row.blob);
+        }
+        (read.is_ok(), is_spoilt)
+    })
+}
+
+/// A large journal is not verified at its start, so the lookups come first.
+fn read_all(journal: &mut Journal) -> Result<(), Problem> {
+    let recovered = journal.restart(&plan()).map_err(|it| it.problem)?;
+    Zone::new(plan(), Settings::default(), recovered)?;
+    let ada = Some(Author::Player("ada".parse().unwrap()));
+    for filter in [Filter { author: ada, ..Filter::default() }, Filter::default()] {
+        journal.history(&filter, None, 1000).map_err(|it| it.problem)?;
+    }
+    journal.verify().map(drop).map_err(|it| it.problem)
+}
+
+/// The reads that an undo of everything makes.
+fn undo_all(journal: &mut Journal) -> Result<(), Error> {
+    let mut finish = |scan: Scan| {
+        let mut errand = Errand::Scan(scan.into());
+        loop {
+            let done = journal.run(vec![Job::Read(Read::History { ticket: 0, errand })])?.pop();
+            let Some(Done::History(findings)) = done else { panic!("{done:?}") };
+            match findings.progress {
+                Progress::Unfinished(next) => errand = next,
+                Progress::Found(finding) => return Ok(finding),
+                other => panic!("{other:?}"),
+            }
+        }
+    };
+    let (job, last, (filter, reach)) = (JobId(1), Tick(u64::MAX), Default::default());
+    let all = Selection { filter, reach, surveyed: last, banned: last, halted_at: None };
+    let marks = Arc::new(Marks::new(vec![(job, Rule::Mark(all.into()))], std::iter::empty()));
+    finish(Scan::survey(Arc::default(), Filter::default(), last, false))?;
+    let Finding::Located(chunks) = finish(Scan::locate(marks.clone(), job, 0))? else { panic!() };
+    finish(Scan::plan(marks.clone(), job, chunks.iter().map(|&(code, _)| code).collect()))?;
+    finish(Scan::trace(marks, job, Trail::default())).map(drop)
+}
