@@ -151,7 +151,7 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
             }
             Command::Backup(backup) => backup.of_running(&server.remote::<G>(&backup.url)?),
             Command::Data(command) => {
-                let config = server.config.or_else(|| command.own_config(&server.data));
+                let config = server.config.or(command.own_config(&server.data)?);
                 command.run(&Config::load::<G>(config.as_deref())?, &server.data)
             }
             Command::Operator(command) => command.run(&server.remote::<G>(&command.target().url)?),

@@ -198,7 +198,7 @@ pub struct Config {
 impl Config {
     /// Reads `path`, or else `cluster.toml` if there is one, or else uses the defaults.
     pub fn load<G: Game>(path: Option<&Path>) -> Result<Self> {
-        let default = Some(Path::new(DEFAULT_FILE)).filter(|path| path.exists());
+        let default = Some(Path::new(DEFAULT_FILE)).filter(|it| it.try_exists().unwrap_or(true));
         let Some(path) = path.or(default) else { return Self::parse::<G>("") };
         let text = fs::read_to_string(path).map_err(|error| {
             let path = path.display();

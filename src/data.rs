@@ -12,10 +12,13 @@ pub(crate) use backup::Backup;
 pub(crate) use swap::prepare;
 
 use crate::config::Config;
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
 use clap::{Subcommand, value_parser};
 use everzone_world::ZoneId;
-use std::path::{Path, PathBuf};
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -59,9 +62,11 @@ pub(crate) enum Command {
 
 impl Command {
     /// The config to use unless another is named: a backup is checked against its own.
-    pub fn own_config(&self, data: &Path) -> Option<PathBuf> {
-        let is_backup = matches!(self, Self::Verify { .. }) && data.join(manifest::FILE).exists();
-        Some(data.join(manifest::CONFIG)).filter(|path| is_backup && path.exists())
+    pub fn own_config(&self, data: &Path) -> Result<Option<PathBuf>> {
+        let has = |name| exists(&data.join(name));
+        let is_own =
+            matches!(self, Self::Verify { .. }) && has(manifest::FILE)? && has(manifest::CONFIG)?;
+        Ok(is_own.then(|| data.join(manifest::CONFIG)))
     }
 
     pub fn run(&self, config: &Config, data: &Path) -> Result<()> {
@@ -78,9 +83,27 @@ impl Command {
     }
 }
 
+/// Unlike [`Path::exists`], it does not take an error for a no.
+pub(crate) fn exists(path: &Path) -> Result<bool> {
+    path.try_exists().map_err(|error| {
+        anyhow!(
+            "cannot look for {}: {error}. Check the folder's permissions, or choose another with --data",
+            path.display()
+        )
+    })
+}
+
 /// Where a zone's or a match's journal is, in a data folder or in a backup.
 fn journal_path(folder: &Path, zone: ZoneId) -> PathBuf {
     everzone_journal::path(&everzone_zone::journal_folder(folder, zone), zone)
+}
+
+/// An empty file for one.
+fn create_journal(folder: &Path, zone: ZoneId) -> Result<File> {
+    let path = journal_path(folder, zone);
+    fs::create_dir_all(path.parent().expect("a journal is in a folder"))
+        .and_then(|()| File::create_new(&path))
+        .with_context(|| format!("cannot make {}", path.display()))
 }
 
 /// As in "4 zones and 1 match".

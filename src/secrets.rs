@@ -1,7 +1,9 @@
 //! The admin token, the link secret and the backend's secret. None has a default.
 
+use crate::data::exists;
 use anyhow::{Result, anyhow, ensure};
 use everzone_gateway::JwtKey;
+use everzone_journal::sync_path;
 use std::{
     env, fs,
     io::{self, ErrorKind, Write},
@@ -25,14 +27,14 @@ const JWT_SECRET: Secret = Secret { variable: "EVERZONE_JWT_SECRET", file: "jwt-
 /// What checks the tokens that the game's backend signs, if there is a backend.
 pub(crate) fn jwt_key(data: &Path, guests: bool) -> Result<Option<JwtKey>> {
     let Secret { variable, file } = JWT_SECRET;
-    if JWT_SECRET.path(data).is_some_and(|path| !path.exists()) {
+    if !JWT_SECRET.is_given(data)? {
         ensure!(
             guests,
             "gateway.guests is false, so nobody could join. Set {variable}, or write secrets/{file} in the data folder"
         );
         return Ok(None);
     }
-    let (secret, least) = (JWT_SECRET.get(data)?, JwtKey::LEAST_BYTES);
+    let (secret, least) = (JWT_SECRET.read(data)?, JwtKey::LEAST_BYTES);
     ensure!(
         secret.len() >= least,
         "{variable}, or secrets/{file}, must be at least {least} characters; `openssl rand -hex 32` makes one"
@@ -46,10 +48,14 @@ impl Secret {
         env::var_os(self.variable).is_none().then(|| data.join("secrets").join(self.file))
     }
 
+    fn is_given(&self, data: &Path) -> Result<bool> {
+        self.path(data).map_or(Ok(true), |path| exists(&path))
+    }
+
     /// Refuses a bad variable or file without making anything, so that it can come first.
     pub fn check(&self, data: &Path) -> Result<()> {
-        if self.path(data).is_none_or(|path| path.exists()) {
-            self.get(data)?;
+        if self.is_given(data)? {
+            self.read(data)?;
         }
         Ok(())
     }
@@ -64,14 +70,22 @@ impl Secret {
                 self.variable
             );
         }
-        self.get(data)
+        self.read(data)
     }
 
     /// Makes it if there is none.
     pub fn get(&self, data: &Path) -> Result<String> {
+        self.fetch(data, read_or_make)
+    }
+
+    fn read(&self, data: &Path) -> Result<String> {
+        self.fetch(data, |path| fs::read_to_string(path))
+    }
+
+    fn fetch(&self, data: &Path, read: fn(&Path) -> io::Result<String>) -> Result<String> {
         let (source, text) = match self.path(data) {
             None => (self.variable.into(), env::var(self.variable).map_err(io::Error::other)),
-            Some(path) => (path.display().to_string(), read_or_make(&path)),
+            Some(path) => (path.display().to_string(), read(&path)),
         };
         let advice = |error| {
             anyhow!(
@@ -90,8 +104,8 @@ impl Secret {
 
 /// Processes that share the folder may start together. One's file wins, whole, and all read it.
 fn read_or_make(path: &Path) -> io::Result<String> {
-    if !path.exists() {
-        let folder = path.parent().expect("a secret is in a folder");
+    let folder = path.parent().expect("a secret is in a folder");
+    if !path.try_exists()? {
         fs::create_dir_all(folder)?;
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(io::Error::other)?;
@@ -105,5 +119,6 @@ fn read_or_make(path: &Path) -> io::Result<String> {
             return Err(failed.error);
         }
     }
+    sync_path(folder)?;
     fs::read_to_string(path)
 }

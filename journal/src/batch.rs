@@ -19,6 +19,8 @@ pub struct Clock {
     pub mutation_seq: u64,
     /// The last of them that the snapshot holds.
     pub snapshot_seq: u64,
+    /// Motion has been checkpointed since that snapshot.
+    pub has_motion: bool,
     /// The journal keeps this part itself.
     pub history: Shelf,
     pub restarts: u64,

@@ -4,8 +4,13 @@
 //! in the first of three places that has one: the pending writes, whose durable copy is
 //! history's tail; the patches of its region of 4 × 4 chunks; and its chunk's own row.
 
-use crate::{blob::Place, counts::Counts, error::Result};
+mod roster;
+
+pub(crate) use roster::create;
+
+use crate::{blob::Place, counts::set_rows, error::Result};
 use everzone_world::{BlockPos, Census, ChunkPos, Contents, Name, StoredChunk};
+use roster::{Roster, expect};
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -91,17 +96,12 @@ impl Writes {
 
 #[derive(Default)]
 pub(crate) struct Chunks {
-    pub counts: Counts,
     pending: FxHashMap<u64, Writes>,
     /// From the first census on: each chunk's, and the chunks written since the last.
     counted: Option<(BTreeMap<ChunkPos, Census>, FxHashSet<u64>)>,
 }
 
 impl Chunks {
-    pub fn new(counts: Counts) -> Self {
-        Self { counts, ..Self::default() }
-    }
-
     fn touch(&mut self, block: u64) {
         if let Some((_, stale)) = &mut self.counted {
             stale.insert(block >> 16);
@@ -126,34 +126,29 @@ impl Chunks {
         let id = block_id(at);
         self.touch(id);
         let blob = contents.map(|contents| Place::row("block_entities", id).pack(contents));
-        self.counts.write(db, ["block_entities", "id"], [(id, blob)])
+        match set_rows(db, ["block_entities", "id"], [(id, blob)])? {
+            0 => Ok(()),
+            gained => Roster::edit(db, id >> 20, |roster| {
+                let count = &mut roster.block_entities[(id >> 16 & 15) as usize];
+                *count = count.saturating_add_signed(gained as i32);
+                Ok(())
+            }),
+        }
     }
 
     /// Stores the pending writes, in the transaction that empties history's tail.
     pub fn flush(&mut self, db: &Connection) -> Result<()> {
-        let sql = "SELECT count(*), coalesce(sum(writes), 0) FROM region_patches WHERE region = ?";
-        let mut measure = db.prepare_cached(sql)?;
-        let mut insert = db.prepare_cached("INSERT INTO region_patches VALUES (NULL, ?, ?, ?)")?;
         for (region, mut writes) in std::mem::take(&mut self.pending) {
             writes.settle();
-            let (patches, patched): (u64, u64) =
-                measure.query_row([region], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            // Regions that fill at one rate would otherwise all fold in the same commit.
-            let share = 16 + region.wrapping_mul(0x9e37_79b9) % 17;
-            let len = writes.blocks.len() as u64;
-            if patches * 32 < PATCHES * share && (patched + len) * 32 < PATCHED_WRITES * share {
-                insert.execute((region, len, writes.pack(Place::row("region_patches", region))))?;
-                self.counts.note("region_patches", 1, 0);
-            } else {
-                fold(db, &mut self.counts, region, &writes)?;
-            }
+            Roster::edit(db, region, |roster| patch(db, region, roster, writes))?;
         }
         Ok(())
     }
 
     /// Also gives the writes that it went through.
-    fn built(&self, db: &Connection, id: u64) -> Result<(Built, usize)> {
-        let (mut writes, patches) = (read_chunk(db, id)?, read_patches(db, id >> 4)?);
+    fn built(&self, db: &Connection, id: u64, roster: &Roster) -> Result<(Built, usize)> {
+        let (mut writes, patches) =
+            (read_chunk(db, id, roster)?, read_patches(db, id >> 4, roster)?);
         let mut work = writes.blocks.len();
         for newer in [&patches].into_iter().chain(self.pending.get(&(id >> 4))) {
             writes.extend(newer, Some(id));
@@ -174,7 +169,8 @@ impl Chunks {
     ) -> Result<Vec<Built>> {
         let (mut found, mut spent) = (Vec::new(), 0);
         while let Some(&at) = chunks.get(found.len()).filter(|_| spent < budget) {
-            let (built, work) = self.built(db, chunk_id(at))?;
+            let id = chunk_id(at);
+            let (built, work) = self.built(db, id, &Roster::read(db, id >> 4)?)?;
             found.push(built);
             spent += work;
         }
@@ -189,10 +185,12 @@ impl Chunks {
             let id: u64 = row.get(0)?;
             Ok((at.block(id as u16), Place::row("block_entities", id).unpack(row.get(1)?)?))
         })?;
-        Ok(StoredChunk {
-            built: self.built(db, id)?.0,
-            block_entities: block_entities.collect::<Result<_>>()?,
-        })
+        let (block_entities, roster) =
+            (block_entities.collect::<Result<_>>()?, Roster::read(db, id >> 4)?);
+        let chunk = StoredChunk { built: self.built(db, id, &roster)?.0, block_entities };
+        let had = roster.block_entities[(id & 15) as usize];
+        expect("block_entities", "chunk", id, chunk.block_entities.len() as u64, had.into())?;
+        Ok(chunk)
     }
 
     /// Covers every chunk but the `loaded` ones. The first call reads them all.
@@ -223,11 +221,7 @@ impl Chunks {
             let kind = writes.kind(block);
             writes.blocks.push(((id as u32 & 15) << 16 | u32::from(index), kind));
         }
-        self.counts.write(
-            db,
-            ["chunks", "id"],
-            [(id, Some(writes.pack(Place::row("chunks", id))))],
-        )?;
+        Roster::edit(db, id >> 4, |roster| write_chunk(db, id, roster, writes))?;
         chunk
             .block_entities
             .iter()
@@ -235,13 +229,8 @@ impl Chunks {
     }
 
     fn stored_ids(&self, db: &Connection) -> Result<FxHashSet<u64>> {
-        let column = |sql: &str| -> Result<Vec<u64>> {
-            db.prepare(sql)?.query_and_then([], |row| Ok(row.get(0)?))?.collect()
-        };
-        let regions = column("SELECT DISTINCT region FROM region_patches")?;
-        let regions = regions.into_iter().chain(self.pending.keys().copied());
-        let chunks = column("SELECT id FROM chunks UNION SELECT id >> 16 FROM block_entities")?;
-        Ok(regions.flat_map(|region| region << 4..(region + 1) << 4).chain(chunks).collect())
+        let pending = self.pending.keys().flat_map(|region| region << 4..(region + 1) << 4);
+        Ok(pending.chain(Roster::chunks(db)?).collect())
     }
 }
 
@@ -251,36 +240,63 @@ pub(crate) fn block_entity(db: &Connection, at: BlockPos) -> Result<Option<Conte
     blob.map(|blob| Place::row("block_entities", block_id(at)).unpack(blob)).transpose()
 }
 
-fn read_chunk(db: &Connection, id: u64) -> Result<Writes> {
-    let mut select = db.prepare_cached("SELECT body FROM chunks WHERE id = ?")?;
+fn read_chunk(db: &Connection, id: u64, roster: &Roster) -> Result<Writes> {
+    if !roster.has_row[(id & 15) as usize] {
+        return Ok(Writes::default());
+    }
+    let (mut select, place) =
+        (db.prepare_cached("SELECT body FROM chunks WHERE id = ?")?, Place::row("chunks", id));
     let blob = select.query_row([id], |row| row.get(0)).optional()?;
-    blob.map_or(Ok(Writes::default()), |blob| Writes::unpack(Place::row("chunks", id), blob))
+    Writes::unpack(place, blob.ok_or_else(|| place.damaged("is missing"))?)
 }
 
-fn read_patches(db: &Connection, region: u64) -> Result<Writes> {
+fn write_chunk(db: &Connection, id: u64, roster: &mut Roster, writes: Writes) -> Result<()> {
+    roster.has_row[(id & 15) as usize] = true;
+    set_rows(db, ["chunks", "id"], [(id, Some(writes.pack(Place::row("chunks", id))))]).map(drop)
+}
+
+fn patch_place(region: u64, nth: u64) -> Place<'static> {
+    Place::row("region_patches", nth << 32 | region)
+}
+
+fn read_patches(db: &Connection, region: u64, roster: &Roster) -> Result<Writes> {
     let sql = "SELECT body FROM region_patches WHERE region = ? ORDER BY id";
-    let (mut select, mut all) = (db.prepare_cached(sql)?, Writes::default());
+    let (mut select, mut all, mut found) = (db.prepare_cached(sql)?, Writes::default(), 0);
     for blob in select.query_map([region], |row| row.get(0))? {
-        all.extend(&Writes::unpack(Place::row("region_patches", region), blob?)?, None);
+        all.extend(&Writes::unpack(patch_place(region, found), blob?)?, None);
+        found += 1;
     }
-    Ok(all)
+    expect("region_patches", "region", region, found, roster.patches).map(|()| all)
+}
+
+/// Stores a region's newest writes as one more patch, unless it is time to fold.
+fn patch(db: &Connection, region: u64, roster: &mut Roster, newest: Writes) -> Result<()> {
+    // Regions that fill at one rate would otherwise all fold in the same commit.
+    let share = 16 + region.wrapping_mul(0x9e37_79b9) % 17;
+    let (nth, writes) = (roster.patches, roster.patched_writes + newest.blocks.len() as u64);
+    if nth * 32 >= PATCHES * share || writes * 32 >= PATCHED_WRITES * share {
+        return fold(db, region, roster, &newest);
+    }
+    let mut insert = db.prepare_cached("INSERT INTO region_patches VALUES (NULL, ?, ?)")?;
+    insert.execute((region, newest.pack(patch_place(region, nth))))?;
+    (roster.patches, roster.patched_writes) = (nth + 1, writes);
+    Ok(())
 }
 
 /// Moves a region's patches, and its `newest` writes, into its chunks' rows.
-fn fold(db: &Connection, counts: &mut Counts, region: u64, newest: &Writes) -> Result<()> {
-    let mut patches = read_patches(db, region)?;
+fn fold(db: &Connection, region: u64, roster: &mut Roster, newest: &Writes) -> Result<()> {
+    let mut patches = read_patches(db, region, roster)?;
     patches.extend(newest, None);
     patches.settle();
     for blocks in patches.blocks.chunk_by(|a, b| a.0 >> 16 == b.0 >> 16) {
         let id = region << 4 | u64::from(blocks[0].0 >> 16);
-        let mut chunk = read_chunk(db, id)?;
+        let mut chunk = read_chunk(db, id, roster)?;
         chunk.extend(&Writes { palette: patches.palette.clone(), blocks: blocks.into() }, None);
         chunk.settle();
         chunk.blocks.retain(|&(_, kind)| kind > 0);
-        let blob = chunk.pack(Place::row("chunks", id));
-        counts.write(db, ["chunks", "id"], [(id, Some(blob))])?;
+        write_chunk(db, id, roster, chunk)?;
     }
-    let mut delete = db.prepare_cached("DELETE FROM region_patches WHERE region = ?")?;
-    counts.note("region_patches", 0, delete.execute([region])?);
+    db.prepare_cached("DELETE FROM region_patches WHERE region = ?")?.execute([region])?;
+    (roster.patches, roster.patched_writes) = (0, 0);
     Ok(())
 }

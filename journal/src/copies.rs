@@ -143,21 +143,31 @@ fn copy(pinned: Connection, path: PathBuf, is_dropped: &AtomicBool) -> Result<Ma
     let opened = Connection::open(&path);
     // So that no kill leaves it behind.
     fs::remove_file(&path)?;
-    let mut db = opened?;
-    db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-    let backup = Backup::new(&pinned, &mut db)?;
-    while backup.step(STEP_PAGES)? != StepResult::Done {
-        if is_dropped.load(Ordering::Relaxed) {
-            return Err(Problem::Storage("it was called off".into()));
-        }
-    }
-    drop(backup);
-    drop((db, pinned));
-    // These two bytes of SQLite's header turn WAL mode off, so that reading makes no file.
-    file.seek(SeekFrom::Start(18))?;
-    file.write_all(&[1, 1])?;
+    fill(&file, opened?, &pinned, || !is_dropped.load(Ordering::Relaxed))?;
+    drop(pinned);
     file.rewind()?;
     let mut hasher = blake3::Hasher::new();
     hasher.update_reader(&file)?;
     Ok(Made { file, bytes: hasher.count(), blake3: hasher.finalize().into() })
+}
+
+/// Copies a journal into an empty file, which `db` has open too. It syncs nothing.
+pub(crate) fn fill(
+    mut file: &File,
+    mut db: Connection,
+    journal: &Connection,
+    is_wanted: impl Fn() -> bool,
+) -> Result<()> {
+    db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+    let backup = Backup::new(journal, &mut db)?;
+    while backup.step(STEP_PAGES)? != StepResult::Done {
+        if !is_wanted() {
+            return Err(Problem::Storage("it was called off".into()));
+        }
+    }
+    drop(backup);
+    drop(db);
+    // These two bytes of SQLite's header turn WAL mode off, so that reading makes no file.
+    file.seek(SeekFrom::Start(18))?;
+    Ok(file.write_all(&[1, 1])?)
 }

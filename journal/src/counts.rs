@@ -15,35 +15,33 @@ fn count(db: &Connection, table: &str) -> Result<u64> {
     Ok(db.query_row(&format!(r#"SELECT count(*) FROM "{table}""#), [], |row| row.get(0))?)
 }
 
-impl Counts {
-    pub fn note(&mut self, table: &'static str, added: usize, removed: usize) {
-        if added != removed {
-            let rows = self.0.entry(table.into()).or_default();
-            *rows = (*rows + added as u64).saturating_sub(removed as u64);
+/// Sets rows of a table of a key and a `body`. None deletes one. Returns how many it has gained.
+pub(crate) fn set_rows(
+    db: &Connection,
+    [table, column]: [&str; 2],
+    rows: impl IntoIterator<Item = (impl ToSql, Option<Vec<u8>>)>,
+) -> Result<i64> {
+    let prepare = |sql: String| db.prepare_cached(&sql);
+    let mut update = prepare(format!("UPDATE {table} SET body = ?2 WHERE {column} = ?1"))?;
+    let mut insert = prepare(format!("INSERT INTO {table} VALUES (?, ?)"))?;
+    let mut delete = prepare(format!("DELETE FROM {table} WHERE {column} = ?"))?;
+    let mut gained = 0;
+    for (key, body) in rows {
+        match body {
+            None => gained -= delete.execute([key])? as i64,
+            Some(body) if update.execute((&key, &body))? > 0 => {}
+            Some(body) => gained += insert.execute((key, body))? as i64,
         }
     }
+    Ok(gained)
+}
 
-    /// Sets rows of a table of a key and a `body`. None deletes one.
-    pub fn write(
-        &mut self,
-        db: &Connection,
-        [table, column]: [&'static str; 2],
-        rows: impl IntoIterator<Item = (impl ToSql, Option<Vec<u8>>)>,
-    ) -> Result<()> {
-        let prepare = |sql: String| db.prepare_cached(&sql);
-        let mut update = prepare(format!("UPDATE {table} SET body = ?2 WHERE {column} = ?1"))?;
-        let mut insert = prepare(format!("INSERT INTO {table} VALUES (?, ?)"))?;
-        let mut delete = prepare(format!("DELETE FROM {table} WHERE {column} = ?"))?;
-        let (mut added, mut removed) = (0, 0);
-        for (key, body) in rows {
-            match body {
-                None => removed += delete.execute([key])?,
-                Some(body) if update.execute((&key, &body))? > 0 => {}
-                Some(body) => added += insert.execute((key, body))?,
-            }
+impl Counts {
+    pub fn note(&mut self, table: &'static str, gained: i64) {
+        if gained != 0 {
+            let rows = self.0.entry(table.into()).or_default();
+            *rows = rows.saturating_add_signed(gained);
         }
-        self.note(table, added, removed);
-        Ok(())
     }
 
     pub fn check(&self, db: &Connection) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Live dynamic entities: the latest snapshot, the mutations since, and a motion checkpoint.
 
 use crate::{
-    Batch,
+    Batch, Clock,
     blob::Place,
     error::{Problem, Result},
 };
@@ -86,7 +86,8 @@ fn latest<T: Default + for<'de> serde::Deserialize<'de>>(
     row.map_or(Ok((0, T::default())), |(seq, blob)| Ok((seq, Place::row(table, seq).unpack(blob)?)))
 }
 
-pub(crate) fn recover(db: &Connection, last_seq: u64) -> Result<Vec<Entity>> {
+pub(crate) fn recover(db: &Connection, clock: &Clock) -> Result<Vec<Entity>> {
+    let last_seq = clock.mutation_seq;
     let (mut seq, snapshot): (_, Vec<Entity>) = latest(db, "entity_snapshots", "slot_data")?;
     // Each entity, with the mutation that last wrote it.
     let mut entities: BTreeMap<_, _> = snapshot.into_iter().map(|it| (it.id, (seq, it))).collect();
@@ -104,6 +105,9 @@ pub(crate) fn recover(db: &Connection, last_seq: u64) -> Result<Vec<Entity>> {
         return Err(Problem::Damaged(found));
     }
     let (taken_at, motion): (_, Vec<Motion<_>>) = latest(db, "motion_checkpoint", "body")?;
+    if clock.has_motion && motion.is_empty() {
+        return Err(Problem::Damaged("its motion_checkpoint is missing".into()));
+    }
     for (id, transform, pose) in motion {
         if let Some((_, entity)) = entities.get_mut(&id).filter(|(seq, _)| *seq <= taken_at) {
             (entity.transform, entity.pose) = (transform, pose);

@@ -26,6 +26,17 @@ pub enum Problem {
          Put the newer one back, or restore every zone from one backup"
     )]
     Stale(ZoneId),
+    #[error(
+        "has {has} of the {had} commits that it made: it is an older copy, or its -wal file is \
+         missing or damaged. Put the newer files back, or restore from a backup. \
+         To accept the loss, delete its .lock file"
+    )]
+    Behind { has: u64, had: u64 },
+    #[error(
+        "is not the one that last ran here, and may be another world's. Put that one back, \
+         or restore from a backup. If you meant to replace it, delete its .lock file"
+    )]
+    Replaced,
     #[error("is damaged: {0}. Restore the data folder from a backup")]
     Damaged(String),
     #[error(
@@ -50,7 +61,7 @@ pub enum Problem {
     )]
     Newer(u32),
     #[error(
-        "cannot be written: {0}. \
+        "cannot be read or written: {0}. \
          Check the permissions and free space of the folder that --data names"
     )]
     Storage(String),

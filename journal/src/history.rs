@@ -33,7 +33,7 @@ use crate::{
 use everzone_world::{Author, BlockPos, Name, Tick, ZoneMap, filter::Edit, mend::JobId};
 use record::{Base, Dictionary, Packer, Record};
 use rusqlite::Connection;
-use segment::{Draft, Headers};
+use segment::{Draft, Headers, Spine};
 use serde::{Deserialize, Serialize};
 
 /// The tail is sealed past either of these. A restart reads it whole.
@@ -103,6 +103,7 @@ impl History {
         shelf: Shelf,
         mut block: impl FnMut(BlockPos, Option<Name>),
     ) -> Result<Self> {
+        Spine::check_all(db, shelf.bytes)?;
         let mut tail = Tail::default();
         let mut select = db.prepare("SELECT body FROM history_tail ORDER BY id")?;
         for (id, blob) in select.query_map([], |row| row.get(0))?.enumerate() {

@@ -9,15 +9,17 @@ pub(crate) use stock::verify;
 pub use successors::{Successors, Timeline};
 
 use crate::{
-    Batch, Clock, Copied, Copying, Edit, Errand, Error, Findings, Rows, Table, Tracked,
+    Batch, Clock, Copied, Copying, Edit, Errand, Error, Findings, Lock, Rows, Table, Tracked,
+    assets::{self, Assets},
     blob::Place,
-    chunks::{Built, Chunks},
+    chunks::{self, Built, Chunks},
     copies::Copies,
     counts::Counts,
     entities,
     error::{Problem, Result},
     history::History,
     identity,
+    lock::Mark,
     minted::{self, Minted},
     rows, schema,
 };
@@ -25,8 +27,8 @@ use bytes::Bytes;
 use everzone_world::{
     Address, AssetId, Census, ChunkPos, Entry, Filter, Plan, Stored, StoredChunk, Timer, ZoneId,
 };
-use rusqlite::{Connection, OptionalExtension, backup::Backup};
-use std::{collections::BTreeSet, fs::File, path::PathBuf, time::Duration};
+use rusqlite::{Connection, TransactionState, backup::Backup};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 pub enum Job {
     Commit(Box<Batch>),
@@ -101,24 +103,38 @@ pub struct Recovered {
 pub(crate) struct Caches {
     history: History,
     chunks: Chunks,
-    /// Of the keyed tables and the assets.
+    /// Of the keyed tables.
     counts: Counts,
+    assets: Assets,
     minted: Minted,
     clock: Clock,
+    /// Transactions that have changed the file, ever.
+    commits: u64,
     /// The clock's row, as the file has it.
     written: Vec<u8>,
 }
 
 impl Caches {
-    /// Writes the clock, with what it vouches for, unless that is as it was.
-    fn write_clock(&mut self, db: &Connection) -> Result<()> {
+    fn clock_row(&self) -> Vec<u8> {
+        CLOCK.pack(&(&self.clock, &self.counts, &self.assets, self.commits))
+    }
+
+    /// Writes the clock, with what it vouches for, unless the transaction would change nothing.
+    /// Returns whether it did.
+    fn write_clock(&mut self, db: &Connection) -> Result<bool> {
         self.clock.history = self.history.shelf;
-        let row = CLOCK.pack(&(&self.clock, &self.counts, &self.chunks.counts));
-        if row != self.written {
-            db.prepare_cached("UPDATE clock SET body = ?")?.execute([&row])?;
-            self.written = row;
+        let has_written = db.transaction_state(None::<&str>)? == TransactionState::Write;
+        let is_due = has_written || self.clock_row() != self.written;
+        if is_due {
+            self.commits = self.commits.saturating_add(1);
+            self.written = self.clock_row();
+            db.prepare_cached("UPDATE clock SET body = ?")?.execute([&self.written])?;
         }
-        Ok(())
+        Ok(is_due)
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { journal: self.clock.journal, commits: self.commits }
     }
 }
 
@@ -130,7 +146,7 @@ pub struct Journal {
     zone: ZoneId,
     path: PathBuf,
     /// Declared last, so that it is released only once the database is closed.
-    _lock: Option<File>,
+    lock: Option<Lock>,
 }
 
 const CLOCK: Place = Place("clock", crate::blob::Key::Number(0));
@@ -139,55 +155,42 @@ pub(crate) fn create(db: &Connection, plan: &Plan) -> Result<()> {
     db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; BEGIN")?;
     schema::create(db)?;
     identity::record(db, plan)?;
+    chunks::create(db)?;
     let journal = getrandom::u64().map_err(|error| Problem::Storage(error.to_string()))?;
-    let row = (Clock { journal, ..Clock::default() }, Counts::default(), Counts::default());
+    let row = (Clock { journal, ..Clock::default() }, Counts::default(), Assets::default(), 0u64);
     db.execute("INSERT INTO clock VALUES (0, ?)", [CLOCK.pack(&row)])?;
     Ok(db.execute_batch("COMMIT")?)
 }
 
-/// Reads only what a zone holds in memory, so its cost does not grow with history or blocks.
+/// Reads only what a zone holds in memory, and the lists of segments and assets.
 pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered)> {
     schema::check(db)?;
     identity::check(db, plan)?;
     let written: Vec<u8> = db.query_row("SELECT body FROM clock", [], |row| row.get(0))?;
-    let (clock, counts, of_chunks): (Clock, Counts, Counts) = CLOCK.unpack(written.clone())?;
+    let (clock, counts, assets, commits): (Clock, Counts, Assets, u64) =
+        CLOCK.unpack(written.clone())?;
     counts.check(db)?;
+    assets.check(db)?;
     let mut rows = Rows::read(db)?;
     let minted = Tracked::recover(&mut rows, Table::Minted)?;
     let stored = Stored {
         tick: clock.tick_limit,
         serial: clock.serial_limit,
         time: clock.time,
-        live: entities::recover(db, clock.mutation_seq)?,
+        live: entities::recover(db, &clock)?,
         saved: rows.take::<u64, _>(Table::SavedEntities)?.into_values().collect(),
         statics: rows.take(Table::StaticOverrides)?,
         timers: rows.take::<u64, Timer>(Table::Timers)?.into_values().collect(),
         slices: rows.take(Table::Slices)?,
     };
     entities::check(&stored, &plan.map)?;
-    let mut chunks = Chunks::new(of_chunks);
+    let mut chunks = Chunks::default();
     let set_block = |at, block| chunks.set_block(at, block);
     let history = History::recover(db, plan.map.clone(), plan.tick_hz, clock.history, set_block)?;
     Ok((
-        Caches { history, chunks, counts, minted, clock, written },
+        Caches { history, chunks, counts, assets, minted, clock, commits, written },
         Recovered { clock, stored, rows },
     ))
-}
-
-fn write_asset(db: &Connection, counts: &mut Counts, id: AssetId, bytes: &[u8]) -> Result<()> {
-    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO assets VALUES (?, ?)")?;
-    counts.note("assets", insert.execute((id.0, bytes))?, 0);
-    Ok(())
-}
-
-fn read_asset(db: &Connection, id: AssetId) -> Result<Option<Bytes>> {
-    let mut select = db.prepare_cached("SELECT body FROM assets WHERE hash = ?")?;
-    match select.query_row([id.0], |row| row.get::<_, Vec<u8>>(0)).optional()? {
-        Some(bytes) if AssetId::of(&bytes) != id => {
-            Err(Problem::Damaged(format!("asset {id} does not match its hash")))
-        }
-        bytes => Ok(bytes.map(Bytes::from)),
-    }
 }
 
 impl Journal {
@@ -196,10 +199,10 @@ impl Journal {
         caches: Caches,
         zone: ZoneId,
         path: PathBuf,
-        lock: Option<File>,
+        lock: Option<Lock>,
     ) -> Self {
         db.set_prepared_statement_cache_capacity(160);
-        Self { copies: Copies::default(), db, caches, batches: 0, zone, path, _lock: lock }
+        Self { copies: Copies::default(), db, caches, batches: 0, zone, path, lock }
     }
 
     /// A journal with no file, for tests and simulations.
@@ -282,13 +285,19 @@ impl Journal {
         done.extend(clock.map(|_| Done::Durable(self.batches)));
         self.caches.history.write_tail(&self.db)?;
         self.caches.clock = clock.unwrap_or(self.caches.clock);
-        self.caches.write_clock(&self.db)?;
+        self.commit().map(|()| done)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let has_changed = self.caches.write_clock(&self.db)?;
         self.db.prepare_cached("COMMIT")?.execute([])?;
-        Ok(done)
+        let lock = self.lock.as_ref().filter(|_| has_changed);
+        lock.map_or(Ok(()), |lock| lock.mark(self.caches.mark()))
     }
 
     fn write(&mut self, mut batch: Batch) -> Result<()> {
-        let (db, Caches { history, chunks, counts, minted, .. }) = (&self.db, &mut self.caches);
+        let (db, Caches { history, chunks, counts, assets, minted, .. }) =
+            (&self.db, &mut self.caches);
         self.batches += 1;
         assert_eq!(batch.number, self.batches, "batches come from one start, in order");
         entities::write(db, &mut batch)?;
@@ -296,7 +305,7 @@ impl Journal {
             chunks.set_block_entity(db, *at, contents.as_ref())?;
         }
         for (id, bytes) in &batch.assets {
-            write_asset(db, counts, *id, bytes)?;
+            assets.write(db, *id, bytes)?;
         }
         for edit in &batch.edits {
             history.append(edit, None);
@@ -335,7 +344,7 @@ impl Journal {
                 Done::Assets(ticket, sizes.collect::<Result<_>>()?)
             }
             Read::Census { ticket, loaded } => Done::Census(ticket, chunks.census(db, &loaded)?),
-            Read::Asset { ticket, id, bytes: true } => Done::Asset(ticket, read_asset(db, id)?),
+            Read::Asset { ticket, id, bytes: true } => Done::Asset(ticket, assets::read(db, id)?),
             Read::Asset { ticket, id, bytes: false } => {
                 let mut select = db.prepare_cached("SELECT 1 FROM assets WHERE hash = ?")?;
                 Done::Asset(ticket, select.exists([id.0])?.then(Bytes::new))

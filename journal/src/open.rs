@@ -3,8 +3,9 @@
 mod wal;
 
 use crate::{
-    Error, Journal, Recovered,
+    Error, Journal, Lock, Recovered,
     error::{Problem, Result},
+    folders::{sync_folder, sync_path},
     identity,
     journal::{self, Caches},
     schema,
@@ -12,8 +13,8 @@ use crate::{
 use everzone_world::{Plan, ZoneId, ZoneMap};
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use std::{
-    fs::{self, File, TryLockError},
-    io::Write,
+    fs::{self, File},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -32,9 +33,6 @@ const SETTINGS: &str = "
     PRAGMA cache_size = -16384;
 ";
 
-/// What a lock file holds once its journal has been opened.
-const OPENED: &[u8] = b"The process that owns the journal beside this file holds a lock on it.\n";
-
 const PREFIX: &str = "fabric_journal_";
 
 pub fn path(data: &Path, zone: ZoneId) -> PathBuf {
@@ -48,15 +46,22 @@ pub fn owner_of_file(name: &str) -> Option<ZoneId> {
     zone.parse().ok().filter(|_| is_ours).map(ZoneId)
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
+pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().expect("a journal is in a folder")
+}
+
 fn open_for_writing(path: &Path) -> Result<Connection> {
     let db = Connection::open(path)?;
     db.execute_batch(SETTINGS)?;
+    // Reading makes the WAL. SQLite syncs its name too, but goes on if that fails.
+    db.pragma_query_value(None, "user_version", |_| Ok(()))?;
+    sync_folder(folder_of(path))?;
     Ok(db)
 }
 
@@ -69,39 +74,23 @@ fn open_for_reading(path: &Path) -> Result<Connection> {
     // checkpoint on closing, it leaves the WAL as it found it.
     let (vfs, wal) = (if cfg!(windows) { "win32-none" } else { "unix-none" }, beside(path, "-wal"));
     let db = Connection::open_with_flags_and_vfs(path, OpenFlags::SQLITE_OPEN_READ_WRITE, vfs)?;
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wal.exists())?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wal.try_exists()?)?;
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")?;
-    wal::check(&db, &wal)?;
     Ok(db)
 }
 
-/// The lock is on a file of its own: closing any handle on the database drops SQLite's.
-fn take_lock(path: &Path) -> Result<File> {
-    let lock = File::options().create(true).append(true).open(beside(path, ".lock"))?;
-    match lock.try_lock() {
-        Ok(()) => Ok(lock),
-        Err(TryLockError::WouldBlock) => Err(Problem::Locked),
-        Err(TryLockError::Error(error)) => Err(error.into()),
-    }
-}
-
-/// Without a lock file, as in a copied folder, a journal has no owner to keep out yet.
-fn lock_if_used(path: &Path) -> Result<Option<File>> {
-    beside(path, ".lock").exists().then(|| take_lock(path)).transpose()
-}
-
 /// Keeps any process from a journal, whatever state that is in, until the result is dropped.
-pub fn lock(data: &Path, zone: ZoneId) -> std::result::Result<Option<File>, Error> {
+pub fn lock(data: &Path, zone: ZoneId) -> std::result::Result<Option<Lock>, Error> {
     let path = path(data, zone);
-    lock_if_used(&path).map_err(|problem| Error { zone, path, problem })
+    Lock::take_if_used(&path).map_err(|problem| Error { zone, path, problem })
 }
 
 /// How the world in a folder is divided, as its first zone has it.
 pub fn stored_map(data: &Path) -> std::result::Result<ZoneMap, Error> {
     let (zone, path) = (ZoneId(0), path(data, ZoneId(0)));
     let read = || {
-        let _lock = lock_if_used(&path)?;
-        let db = if path.exists() { open_for_reading(&path) } else { Err(Problem::Missing) }?;
+        let _lock = Lock::take_if_used(&path)?;
+        let db = if path.try_exists()? { open_for_reading(&path) } else { Err(Problem::Missing) }?;
         schema::check(&db).and_then(|()| identity::map(&db))
     };
     read().map_err(|problem| Error { zone, path, problem })
@@ -111,8 +100,10 @@ pub fn stored_map(data: &Path) -> std::result::Result<ZoneMap, Error> {
 pub struct Found {
     plan: Plan,
     path: PathBuf,
-    lock: Option<File>,
+    lock: Option<Lock>,
     read: Option<(Caches, Recovered)>,
+    /// Where that is in the WAL.
+    last_commit: Option<Range<u64>>,
     /// Of the game that wrote it.
     version: u32,
     is_read_only: bool,
@@ -135,8 +126,8 @@ impl Found {
     /// Also takes one that an older version of the game wrote, which only a migration may open.
     pub fn at_any_version(data: &Path, plan: &Plan) -> std::result::Result<Self, Error> {
         let (path, version) = (path(data, plan.zone), plan.rules.title().1);
-        let mut found =
-            Self { plan: plan.clone(), path, lock: None, read: None, version, is_read_only: false };
+        let (plan, (lock, read, last_commit, is_read_only)) = (plan.clone(), Default::default());
+        let mut found = Self { plan, path, lock, read, last_commit, version, is_read_only };
         found.find().map_err(found.error())?;
         Ok(found)
     }
@@ -147,19 +138,19 @@ impl Found {
     }
 
     fn find(&mut self) -> Result<()> {
-        self.lock = lock_if_used(&self.path)?;
-        if self.path.exists() {
+        self.lock = Lock::take_if_used(&self.path)?;
+        if self.path.try_exists()? {
             self.read = Some(self.read()?);
-        } else if self.has_left_traces() {
+        } else if self.has_left_traces()? {
             return Err(Problem::Missing);
         }
         Ok(())
     }
 
     /// Whether there was a journal here. A new one in its place would lose the zone silently.
-    fn has_left_traces(&self) -> bool {
-        let was_opened = fs::metadata(beside(&self.path, ".lock")).is_ok_and(|it| it.len() > 0);
-        was_opened || beside(&self.path, "-wal").exists()
+    fn has_left_traces(&self) -> Result<bool> {
+        let was_opened = self.lock.as_ref().map_or(Ok(false), Lock::is_marked)?;
+        Ok(was_opened || beside(&self.path, "-wal").try_exists()?)
     }
 
     /// Whether a zone has ever ticked on it.
@@ -208,10 +199,14 @@ impl Found {
     }
 
     fn connect(&self) -> Result<Connection> {
-        let mut lock = self.lock.as_ref().expect("it has been made");
-        if lock.metadata()?.len() == 0 {
-            lock.write_all(OPENED)?;
+        let (lock, (caches, _)) = self.lock.as_ref().zip(self.read.as_ref()).expect("it is made");
+        if !lock.is_marked()? {
+            sync_path(folder_of(&self.path))?;
         }
+        if let Some(last_commit) = self.last_commit.clone() {
+            wal::settle(&beside(&self.path, "-wal"), last_commit)?;
+        }
+        lock.mark(caches.mark())?;
         open_for_writing(&self.path)
     }
 
@@ -220,9 +215,11 @@ impl Found {
     }
 
     fn read(&mut self) -> Result<(Caches, Recovered)> {
-        let db = open_for_reading(&self.path)?;
+        let (wal, db) = (beside(&self.path, "-wal"), open_for_reading(&self.path)?);
+        self.last_commit = wal::check(&db, &wal)?;
         self.is_read_only = db.is_readonly(rusqlite::MAIN_DB)?;
         let (mut caches, recovered) = journal::recover(&db, &self.plan)?;
+        self.lock.iter().try_for_each(|lock| lock.check(caches.mark()))?;
         let (stored, given) = (identity::version(&db)?, self.plan.rules.title().1);
         if stored > given {
             return Err(Problem::Ahead { stored, given });
@@ -236,12 +233,11 @@ impl Found {
 
     /// Builds it under another name, so that a journal either exists whole or not at all.
     fn create(&mut self) -> Result<()> {
-        let folder = self.path.parent().expect("a journal is in a folder");
-        fs::create_dir_all(folder)?;
+        fs::create_dir_all(folder_of(&self.path))?;
         if self.lock.is_none() {
-            self.lock = Some(take_lock(&self.path)?);
+            self.lock = Some(Lock::take(&self.path)?);
         }
-        if !self.path.exists() {
+        if !self.path.try_exists()? {
             let draft = beside(&self.path, ".new");
             File::create(&draft)?;
             let db = Connection::open(&draft)?;
@@ -249,8 +245,7 @@ impl Found {
             journal::create(&db, &self.plan)?;
             drop(db);
             fs::rename(draft, &self.path)?;
-            #[cfg(unix)]
-            File::open(folder)?.sync_all()?;
+            sync_folder(folder_of(&self.path))?;
         }
         // Even if it has been read before: that was without the lock.
         self.read = Some(self.read()?);
@@ -266,14 +261,5 @@ mod tests {
     fn an_operators_own_copy_is_no_journals() {
         let names = ["fabric_journal_3.db-wal", "fabric_journal_3.db.bak"];
         assert_eq!(names.map(owner_of_file), [Some(ZoneId(3)), None]);
-    }
-
-    /// No kill can show this, and no other connection can read it.
-    #[test]
-    fn every_commit_is_synced() {
-        let folder = tempfile::tempdir().unwrap();
-        let db = open_for_writing(&folder.path().join("journal")).unwrap();
-        const FULL: u8 = 2;
-        assert_eq!(db.pragma_query_value(None, "synchronous", |row| row.get(0)), Ok(FULL));
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     Batch,
     blob::{Key, Place},
-    counts::Counts,
+    counts::{Counts, set_rows},
     error::{Problem, Result},
 };
 use rusqlite::Connection;
@@ -73,7 +73,7 @@ pub(crate) fn write(db: &Connection, counts: &mut Counts, mut rows: Vec<Row>) ->
             body.iter_mut().for_each(|body| Place(name, Key::Bytes(key)).seal(body));
             (&*key, body.take())
         });
-        counts.write(db, [name, "key"], sealed)
+        set_rows(db, [name, "key"], sealed).map(|gained| counts.note(name, gained))
     })
 }
 

@@ -23,16 +23,15 @@ const TABLES: &str = "
         slot_data BLOB NOT NULL, slot_count INTEGER NOT NULL, ts INTEGER NOT NULL);
     CREATE TABLE motion_checkpoint(last_mutation_seq INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
+    CREATE TABLE region_rosters(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
     CREATE TABLE chunks(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
     CREATE TABLE region_patches(id INTEGER PRIMARY KEY, region INTEGER NOT NULL,
-        writes INTEGER NOT NULL, body BLOB NOT NULL);
-    CREATE INDEX patches_by_region ON region_patches(region, id, writes);
+        body BLOB NOT NULL);
+    CREATE INDEX patches_by_region ON region_patches(region, id);
     CREATE TABLE block_entities(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
     CREATE TABLE history_tail(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
-    CREATE TABLE history_segments(id INTEGER PRIMARY KEY, first_tick INTEGER NOT NULL,
-        first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, bytes INTEGER NOT NULL,
-        body BLOB NOT NULL);
+    CREATE TABLE history_segments(id INTEGER PRIMARY KEY, spine BLOB NOT NULL, body BLOB NOT NULL);
     CREATE TABLE history_pages(id INTEGER PRIMARY KEY, body BLOB NOT NULL);
 
     CREATE TABLE assets(hash BLOB PRIMARY KEY, body BLOB NOT NULL);

@@ -115,7 +115,7 @@ impl Scribe {
             let entities: Vec<&Entity> = lasting().collect();
             let slots = entities.iter().map(|entity| entity.weight()).sum();
             batch.snapshot = Some((blob::encode(&entities), slots));
-            self.clock.snapshot_seq = self.clock.mutation_seq;
+            (self.clock.snapshot_seq, self.clock.has_motion) = (self.clock.mutation_seq, false);
             (self.snapshot_time, self.moved) = (time, false);
         }
         // A fifth of the second that motion may lose is left for the commit.
@@ -128,6 +128,7 @@ impl Scribe {
             let motion: Vec<Motion<&[Transform]>> =
                 mobile.map(|it| (it.id, it.transform, &it.pose[..])).collect();
             batch.motion = (!motion.is_empty()).then(|| blob::encode(&motion));
+            self.clock.has_motion |= batch.motion.is_some();
         }
         world.timer_count() > 0
     }

@@ -1,20 +1,21 @@
 //! The `backup` command.
 
 use super::{
-    count_zones, journal_path,
+    count_zones, create_journal, exists,
     manifest::{self, Listed, Manifest},
     mib,
     progress::Progress,
-    swap::{self, sync_all},
+    swap::{self, sync_all, unwritable},
 };
 use crate::{config::Config, operator::Remote};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use everzone_journal::sync_path;
 use everzone_world::ZoneId;
 use serde::Deserialize;
 use serde_json::json;
 use std::{
-    fs::{self, File},
+    fs,
     io::Write,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
@@ -71,17 +72,21 @@ impl Backup {
 
     /// `copy` writes the journals, and gives their list and the config. A failure leaves nothing.
     fn write(&self, copy: impl FnOnce() -> Result<(Vec<Listed>, String)>) -> Result<()> {
-        let (to, existed) = (&self.to, self.to.exists());
+        let (to, existed) = (&self.to, exists(&self.to)?);
         let is_empty = make_folder(to).with_context(|| format!("cannot make {}", to.display()))?;
         ensure!(is_empty, "{} is not empty; name a new folder with --to", to.display());
         let taken = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         let written = copy().and_then(|(journals, config)| {
             let manifest = Manifest { taken, journals };
-            fs::write(to.join(manifest::CONFIG), config)?;
-            sync_all(to)?;
-            fs::write(to.join(manifest::FILE), serde_json::to_string_pretty(&manifest)?)?;
-            sync_all(to)?;
-            Ok(manifest)
+            let text = serde_json::to_string_pretty(&manifest)?;
+            let finish = || {
+                for (name, text) in [(manifest::CONFIG, config), (manifest::FILE, text)] {
+                    fs::write(to.join(name), text)?;
+                    sync_all(to)?;
+                }
+                sync_path(to)
+            };
+            finish().with_context(|| unwritable(to)).map(|()| manifest)
         });
         let manifest = written.inspect_err(|_| {
             fs::read_dir(to)
@@ -115,9 +120,7 @@ fn make_folder(path: &Path) -> std::io::Result<bool> {
 fn download(remote: &Remote, backup: &str, zones: &[ZoneId], to: &Path) -> Result<Vec<Listed>> {
     let mut copies = Vec::new();
     for &zone in zones {
-        let path = journal_path(to, zone);
-        fs::create_dir_all(path.parent().expect("a journal is in a folder"))?;
-        copies.push((zone, File::create_new(path)?, blake3::Hasher::new(), None::<Listed>));
+        copies.push((zone, create_journal(to, zone)?, blake3::Hasher::new(), None::<Listed>));
     }
     let (mut progress, mut fetched) = (Progress::new("Fetched"), 0);
     loop {
@@ -131,8 +134,7 @@ fn download(remote: &Remote, backup: &str, zones: &[ZoneId], to: &Path) -> Resul
             let headers = ["journal-bytes", "journal-blake3"];
             if let Some((piece, [bytes, blake3])) = remote.download(&path, headers)? {
                 ensure!(!piece.is_empty(), "zone {zone}'s copy ends early");
-                file.write_all(&piece)
-                    .with_context(|| format!("cannot write to {}", to.display()))?;
+                file.write_all(&piece).with_context(|| unwritable(to))?;
                 hasher.update(&piece);
                 fetched += piece.len() as u64;
                 *listed = Some(Listed { zone: *zone, bytes: bytes.parse()?, blake3 });

@@ -6,7 +6,7 @@ use everzone_world::ZoneId;
 use serde::{Deserialize, Serialize};
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{Read, Write},
     path::Path,
 };
 
@@ -48,7 +48,7 @@ impl Listed {
     pub fn of(
         folder: &Path,
         zone: ZoneId,
-        mut pass: impl FnMut(&[u8]) -> io::Result<()>,
+        mut pass: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<Self> {
         let (path, mut hasher) = (journal_path(folder, zone), blake3::Hasher::new());
         let unreadable = || format!("cannot read {}", path.display());
@@ -61,7 +61,7 @@ impl Listed {
     }
 
     /// The same, and refuses it unless it is as it was listed.
-    pub fn check(&self, folder: &Path, pass: impl FnMut(&[u8]) -> io::Result<()>) -> Result<()> {
+    pub fn check(&self, folder: &Path, pass: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let (found, path) = (Self::of(folder, self.zone, pass)?, journal_path(folder, self.zone));
         let (path, Self { bytes, .. }) = (path.display(), self);
         ensure!(

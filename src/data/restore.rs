@@ -1,20 +1,16 @@
 //! The `restore` command.
 
 use super::{
-    count_zones, journal_path,
+    count_zones, create_journal, journal_path,
     manifest::{self, Manifest},
     progress::Progress,
-    swap::Swap,
+    swap::{Swap, unwritable},
 };
 use crate::config::Config;
 use anyhow::{Context, Result, anyhow, ensure};
 use everzone_journal::{Error, Found, Problem};
 use everzone_world::ZoneId;
-use std::{
-    fs::{self, File},
-    io::Write,
-    path::Path,
-};
+use std::{io::Write, path::Path};
 
 pub(super) fn run(
     config: &Config,
@@ -37,14 +33,11 @@ pub(super) fn run(
 
     let (mut progress, mut copied) = (Progress::new("Copied"), 0);
     for listed in &manifest.journals {
-        let path = journal_path(&swap.draft, listed.zone);
-        fs::create_dir_all(path.parent().expect("a journal is in a folder"))?;
-        let mut file =
-            File::create_new(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        let mut file = create_journal(&swap.draft, listed.zone)?;
         listed.check(from, |piece| {
             copied += piece.len() as u64;
             progress.show(copied, manifest.bytes());
-            file.write_all(piece)
+            file.write_all(piece).with_context(|| unwritable(data))
         })?;
     }
     drop(progress);

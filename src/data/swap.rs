@@ -1,10 +1,11 @@
-//! Replaces the journals in a data folder, so that a kill leaves all the old ones or all the new.
+//! Replaces the journals in a data folder, so that a crash leaves all the old ones or all the new.
 //!
 //! The new ones are written in a draft folder, with a list of the files that they replace.
 //! Renaming that folder decides it. Whatever opens the data folder next does the steps that are left.
 
-use super::manifest;
+use super::{exists, manifest};
 use anyhow::{Context, Result, ensure};
+use everzone_journal::{sync_folder, sync_path};
 use everzone_world::ZoneId;
 use std::{
     collections::BTreeSet,
@@ -28,19 +29,19 @@ pub(super) struct Swap {
 impl Swap {
     pub fn begin(data: &Path) -> Result<Self> {
         refuse_backup(data)?;
-        let (draft, is_new) = (data.join(DRAFT), !data.exists());
+        let (draft, is_new) = (data.join(DRAFT), !exists(data)?);
         let begin = || -> io::Result<_> {
             fs::create_dir_all(data)?;
             let lock = lock_and_finish(data)?;
             fs::create_dir(&draft).map(|()| lock)
         };
-        let _lock = begin().with_context(|| format!("cannot write to {}", data.display()))?;
+        let _lock = begin().with_context(|| unwritable(data))?;
         Ok(Self { data: data.into(), draft, is_new, _lock })
     }
 
     /// The name of each file or folder that is a zone's or a match's, with the zone that runs it.
     fn journals(&self) -> Result<Vec<(String, ZoneId)>> {
-        let names = names(&self.data)?.into_iter();
+        let names = names(&self.data).with_context(|| unwritable(&self.data))?.into_iter();
         Ok(names
             .filter_map(|name| Some((name.clone(), everzone_zone::owner_of_file(&name)?.maker())))
             .collect())
@@ -55,12 +56,27 @@ impl Swap {
     pub fn commit(self, only: Option<ZoneId>) -> Result<()> {
         let replaced = self.journals()?.into_iter().filter(|it| only.is_none_or(|id| id == it.1));
         let list: Vec<String> = replaced.map(|(name, _)| name).collect();
-        fs::write(self.draft.join(REPLACED), list.join("\n"))?;
-        sync_all(&self.draft)?;
-        fs::rename(&self.draft, self.data.join(INCOMING))?;
-        sync(&self.data)?;
-        Ok(finish(&self.data)?)
+        let decide = || {
+            fs::write(self.draft.join(REPLACED), list.join("\n"))?;
+            sync_all(&self.draft)?;
+            // Or an old WAL, which is not listed because it was deleted, could come back.
+            sync_path(&self.data)?;
+            fs::rename(&self.draft, self.data.join(INCOMING))
+        };
+        decide().with_context(|| unwritable(&self.data))?;
+        finish(&self.data).with_context(|| unfinished(&self.data))
     }
+}
+
+pub(super) fn unwritable(folder: &Path) -> String {
+    format!("cannot write to {}", folder.display())
+}
+
+fn unfinished(data: &Path) -> String {
+    let data = data.display();
+    format!(
+        "cannot finish a restore or reshard in {data}, so the next command there will try again"
+    )
 }
 
 impl Drop for Swap {
@@ -73,16 +89,15 @@ impl Drop for Swap {
 /// Comes before any use of a data folder's journals. It waits for a swap that is running.
 pub(crate) fn prepare(data: &Path) -> Result<()> {
     refuse_backup(data)?;
-    if [DRAFT, INCOMING].iter().any(|name| data.join(name).exists()) {
-        let unfinished = || format!("cannot finish a restore or reshard in {}", data.display());
-        lock_and_finish(data).with_context(unfinished)?;
+    if exists(&data.join(DRAFT))? || exists(&data.join(INCOMING))? {
+        lock_and_finish(data).with_context(|| unfinished(data))?;
     }
     Ok(())
 }
 
 fn refuse_backup(data: &Path) -> Result<()> {
     ensure!(
-        !data.join(manifest::FILE).exists(),
+        !exists(&data.join(manifest::FILE))?,
         "{0} is a backup, and this would change it. Use `restore --from {0}` with another --data",
         data.display()
     );
@@ -96,7 +111,7 @@ fn lock_and_finish(data: &Path) -> io::Result<File> {
         lock.lock()?;
     }
     remove(&data.join(DRAFT))?;
-    if data.join(INCOMING).exists() {
+    if data.join(INCOMING).try_exists()? {
         tracing::warn!("finishing a restore or reshard of {} that was cut short", data.display());
         finish(data)?;
     }
@@ -108,10 +123,13 @@ fn finish(data: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes one durable change towards the new journals. Returns whether any is left.
+/// Makes one change towards the new journals. Returns whether any is left.
 fn step(data: &Path) -> io::Result<bool> {
     let (incoming, list) = (data.join(INCOMING), data.join(INCOMING).join(REPLACED));
-    if list.exists() {
+    // The change before must last, and the process that made it may not have lived to see to that.
+    sync_folder(data)?;
+    sync_folder(&incoming)?;
+    if list.try_exists()? {
         let (replaced, present) = (fs::read_to_string(&list)?, names(data)?);
         let old = replaced.lines().find(|name| present.contains(*name));
         remove(&old.map_or(list, |name| data.join(name)))?;
@@ -119,9 +137,9 @@ fn step(data: &Path) -> io::Result<bool> {
         fs::rename(incoming.join(name), data.join(name))?;
     } else {
         fs::remove_dir(incoming)?;
-        return sync(data).map(|()| false);
+        return sync_folder(data).map(|()| false);
     }
-    sync(data).and(sync(&incoming)).map(|()| true)
+    Ok(true)
 }
 
 fn names(folder: &Path) -> io::Result<BTreeSet<String>> {
@@ -136,16 +154,13 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
-}
-
 /// A file, or a folder with all that is in it.
 pub(super) fn sync_all(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync_all(&entry?.path()))?;
+    if !fs::metadata(path)?.is_dir() {
+        return File::open(path)?.sync_all();
     }
-    sync(path)
+    fs::read_dir(path)?.try_for_each(|entry| sync_all(&entry?.path()))?;
+    sync_folder(path)
 }
 
 #[cfg(test)]

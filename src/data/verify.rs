@@ -1,7 +1,7 @@
 //! The `verify` command.
 
 use super::{
-    count_zones,
+    count_zones, exists,
     manifest::{self, Manifest},
     swap,
 };
@@ -16,7 +16,7 @@ pub(super) fn run(config: &Config, data: &Path, only: Option<ZoneId>, json: bool
     ensure!(data.is_dir(), "there is no folder {}; name it with --data", data.display());
     let is_wanted = |zone: ZoneId| only.is_none_or(|only| only == zone.maker());
     let mut damage = Vec::new();
-    if data.join(manifest::FILE).exists() {
+    if exists(&data.join(manifest::FILE))? {
         let listed = Manifest::read(data)?.journals.into_iter().filter(|it| is_wanted(it.zone));
         damage.extend(
             listed.filter_map(|it| Some(format!("{:#}", it.check(data, |_| Ok(())).err()?))),

@@ -38,6 +38,7 @@ fn a_full_disk_is_named_takes_nothing_acknowledged_and_play_resumes_when_there_i
     wait_until("the room is known", || free() > 0.0);
     set_ballast(&stack, DISK_BYTES);
     wait_until("no room is left", || free() == 0.0);
+    wait_until("even an idle zone is not ready", || api.text("readyz").contains("disk is full"));
     stack.docker(&["stop"], ZONE);
     assert_eq!(stack.inspect(ZONE)["State"]["ExitCode"], 1);
     assert!(stack.compose(&["logs", ZONE]).contains("disk is full"));

@@ -11,6 +11,9 @@ use prometheus::{
 };
 use std::time::Instant;
 
+/// A disk with less room is as good as full, though an idle zone has yet to find that out.
+const FULL_BYTES: u64 = 1 << 20;
+
 pub(super) fn routes() -> Vec<Route> {
     vec![
         get(Open, "/healthz", async || "ok\n", "Check liveness")
@@ -31,8 +34,11 @@ async fn ready(cluster: Data<Cluster>) -> Result<&'static str, Problem> {
     let zones: Vec<_> = cluster.map.zones().zip(cluster.statuses().await).collect();
     let unwell = zones.iter().find(|(_, status)| status.state != "running");
     let unlinked = || zones.iter().find(|(_, status)| !status.problems.is_empty());
-    let Some((id, status)) = unwell.or_else(unlinked) else { return Ok("ready\n") };
+    let is_full = |status: &Status| status.disk_free_bytes.is_some_and(|free| free < FULL_BYTES);
+    let full = || zones.iter().find(|(_, status)| is_full(status));
+    let Some((id, status)) = unwell.or_else(full).or_else(unlinked) else { return Ok("ready\n") };
     let what = match state(status) {
+        "running" if is_full(status) => "is about to go down: its disk is full",
         "running" => "is not linked to all the others",
         "backlogged" => "is backlogged: its disk is not keeping up",
         "stale" => "is stale: its journal is an older copy, or has been replaced",

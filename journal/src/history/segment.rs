@@ -1,7 +1,10 @@
 //! Sealed history: how a segment is written, found, read and removed.
 
 use super::record::{Base, Dictionary, Record};
-use crate::{blob::Place, error::Result};
+use crate::{
+    blob::Place,
+    error::{Problem, Result},
+};
 use everzone_world::{Tick, ZoneMap};
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
@@ -107,23 +110,19 @@ impl Draft {
                 page.clear();
             }
         }
-        let blob = Place::row("history_segments", id).pack(&header);
-        let (bytes, first_tick) = (bytes + blob.len(), header.dictionary.base.tick.0);
-        db.prepare_cached("INSERT INTO history_segments VALUES (?, ?, ?, ?, ?, ?)")?.execute((
-            id,
-            first_tick,
-            self.times.0,
-            self.times.1,
-            bytes,
-            blob,
-        ))?;
-        Ok(bytes as u64)
+        let place = Place::row("history_segments", id);
+        let (blob, first_tick) = (place.pack(&header), header.dictionary.base.tick);
+        let spine = Spine { id, first_tick, times: self.times, bytes: (bytes + blob.len()) as u64 };
+        let mut insert = db.prepare_cached("INSERT INTO history_segments VALUES (?, ?, ?)")?;
+        insert.execute((id, place.pack(&spine), blob))?;
+        Ok(spine.bytes)
     }
 }
 
 /// What is known of a segment without reading its header.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Spine {
+    #[serde(skip)]
     pub id: u64,
     pub first_tick: Tick,
     pub times: (u64, u64),
@@ -134,17 +133,27 @@ impl Spine {
     /// The nearest segment to `id` going one way, which may be that one itself.
     pub fn seek(db: &Connection, id: u64, backwards: bool) -> Result<Option<Self>> {
         let sql = if backwards {
-            "SELECT id, first_tick, first_ms, last_ms, bytes FROM history_segments
-             WHERE id <= ? ORDER BY id DESC LIMIT 1"
+            "SELECT id, spine FROM history_segments WHERE id <= ? ORDER BY id DESC LIMIT 1"
         } else {
-            "SELECT id, first_tick, first_ms, last_ms, bytes FROM history_segments
-             WHERE id >= ? ORDER BY id LIMIT 1"
+            "SELECT id, spine FROM history_segments WHERE id >= ? ORDER BY id LIMIT 1"
         };
-        let spine = db.prepare_cached(sql)?.query_row([id], |row| {
-            let (first_tick, times) = (Tick(row.get(1)?), (row.get(2)?, row.get(3)?));
-            Ok(Self { id: row.get(0)?, first_tick, times, bytes: row.get(4)? })
-        });
-        Ok(spine.optional()?)
+        let row = db.prepare_cached(sql)?.query_row([id], |row| Ok((row.get(0)?, row.get(1)?)));
+        let Some((found, blob)): Option<(u64, _)> = row.optional()? else { return Ok(None) };
+        let place = Place::row("history_segments", found);
+        if found != id && (found < id) != backwards {
+            return Err(place.damaged("is out of order"));
+        }
+        Ok(Some(Self { id: found, ..place.unpack(blob)? }))
+    }
+
+    /// Refuses segments that do not add up to the size that they had.
+    pub fn check_all(db: &Connection, had_bytes: u64) -> Result<()> {
+        let (mut from, mut bytes) = (0, 0u64);
+        while let Some(spine) = Self::seek(db, from, false)? {
+            (from, bytes) = (spine.id + 1, bytes.saturating_add(spine.bytes));
+        }
+        let missing = || Problem::Damaged("some of history_segments is missing".into());
+        (bytes == had_bytes).then_some(()).ok_or_else(missing)
     }
 
     pub fn place(&self) -> Place<'static> {

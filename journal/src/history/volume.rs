@@ -5,10 +5,7 @@ use super::{
     record::{self, Dictionary},
     segment::Spine,
 };
-use crate::{
-    blob::Place,
-    error::{Problem, Result},
-};
+use crate::{blob::Place, error::Result};
 use everzone_world::ChunkPos;
 use rusqlite::Connection;
 use rustc_hash::FxHashMap;
@@ -36,9 +33,6 @@ impl History {
             }));
         };
         let (header, Spine { id, times, .. }) = (self.headers.get(db, &spine)?, spine);
-        if spine.first_tick != header.dictionary.base.tick {
-            return Err(spine.place().damaged("has another first tick than its header"));
-        }
         let records = spine.read(db, 0..header.pages.len())?;
         let dictionary = header.dictionary.clone();
         Ok(Some(Volume { id, dictionary, times, place: spine.place(), records }))
@@ -46,10 +40,6 @@ impl History {
 
     /// Reads every edit, and counts those of each chunk.
     pub fn verify(&self, db: &Connection) -> Result<FxHashMap<ChunkPos, u64>> {
-        let sql = "SELECT coalesce(sum(bytes), 0) FROM history_segments";
-        if db.query_row(sql, [], |row| row.get::<_, u64>(0))? != self.shelf.bytes {
-            return Err(Problem::Damaged("some of history_segments is missing".into()));
-        }
         let (mut edits, mut from) = (FxHashMap::default(), 0);
         while let Some(Volume { id, dictionary, times, place, records }) = self.volume(db, from)? {
             record::each(&records, &dictionary, place, |record, _| {

@@ -1,11 +1,11 @@
 //! Reads all that recovery leaves for later, to find damage in it and to take stock.
 
-use super::{Caches, Journal, read_asset};
+use super::{Caches, Journal};
 use crate::{
-    Error,
+    Error, assets,
     error::{Problem, Result},
 };
-use everzone_world::{AssetId, Census, ChunkPos, Name};
+use everzone_world::{Census, ChunkPos, Name};
 use rusqlite::Connection;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,19 +21,13 @@ pub struct Stock {
     pub minted: BTreeMap<Name, i128>,
 }
 
-pub(super) fn asset_ids(db: &Connection) -> Result<Vec<AssetId>> {
-    let mut select = db.prepare("SELECT hash FROM assets")?;
-    select.query_and_then([], |row| Ok(AssetId(row.get(0)?)))?.collect()
-}
-
 pub(crate) fn verify(db: &Connection, caches: &mut Caches) -> Result<Stock> {
     let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     if verdict != "ok" {
         return Err(Problem::Damaged(verdict.replace('\n', " ")));
     }
-    caches.chunks.counts.check(db)?;
-    let assets = asset_ids(db)?;
-    assets.iter().try_for_each(|&id| read_asset(db, id).map(drop))?;
+    let assets = assets::ids(db)?;
+    assets.iter().try_for_each(|&id| assets::read_listed(db, id).map(drop))?;
     Ok(Stock {
         census: caches.chunks.census(db, &BTreeSet::new())?,
         edits: caches.history.verify(db)?.into_iter().collect(),

@@ -1,8 +1,9 @@
 //! The journals that a reshard fills from a world's old ones.
 
-use super::{Journal, create, read_asset, recover, stock::asset_ids, write_asset};
+use super::{Journal, create, recover};
 use crate::{
-    Batch, Clock, Error, Hit, Rows, Table, blob, entities, error::Result, history::Reading, rows,
+    Batch, Clock, Error, Hit, Rows, Table, assets, blob, entities, error::Result, history::Reading,
+    rows,
 };
 use everzone_world::{Address, Entity, Plan, Stored, Tick, ZoneId, ZoneMap, mend::Marks};
 use rusqlite::Connection;
@@ -134,11 +135,9 @@ impl Successors {
                 self.write(self.map.owner(at), |new| new.caches.chunks.put(&new.db, at, &chunk))?;
             }
         }
-        for id in asset_ids(db).map_err(failed)? {
-            let bytes = read_asset(db, id).map_err(failed)?.expect("it was just listed");
-            self.write(self.map.keeper(id), |new| {
-                write_asset(&new.db, &mut new.caches.counts, id, &bytes)
-            })?;
+        for id in assets::ids(db).map_err(failed)? {
+            let bytes = assets::read_listed(db, id).map_err(failed)?;
+            self.write(self.map.keeper(id), |new| new.caches.assets.write(&new.db, id, &bytes))?;
         }
         let minted = &mut self.journals[0].0.caches.minted;
         caches.minted.iter().for_each(|(&item, count)| *minted.edit(item) += count);
@@ -213,7 +212,8 @@ impl Successors {
     }
 }
 
-fn finish(Journal { db, caches, .. }: &mut Journal, mut batch: Batch, world: Stored) -> Result<()> {
+fn finish(journal: &mut Journal, mut batch: Batch, world: Stored) -> Result<()> {
+    let Journal { db, caches, .. } = journal;
     let Stored { tick, serial, time, live, saved, statics, timers, slices } = world;
     batch.snapshot = Some((blob::encode(&live), live.iter().map(Entity::weight).sum()));
     saved.iter().for_each(|it| batch.put(Table::SavedEntities, &it.id, Some(it)));
@@ -221,9 +221,10 @@ fn finish(Journal { db, caches, .. }: &mut Journal, mut batch: Batch, world: Sto
     timers.iter().for_each(|it| batch.put(Table::Timers, &it.serial, Some(it)));
     slices.iter().for_each(|(id, it)| batch.put(Table::Slices, id, Some(it)));
     caches.minted.write_to(&mut batch);
+    // At 0, a snapshot that was lost would pass for one that was never taken.
+    batch.clock = Clock { mutation_seq: 1, snapshot_seq: 1, ..caches.clock };
     entities::write(db, &mut batch)?;
     rows::write(db, &mut caches.counts, batch.rows)?;
-    caches.clock = Clock { time, tick_limit: tick, serial_limit: serial, ..caches.clock };
-    caches.write_clock(db)?;
-    Ok(db.execute_batch("COMMIT")?)
+    caches.clock = Clock { time, tick_limit: tick, serial_limit: serial, ..batch.clock };
+    journal.commit()
 }

@@ -1,12 +1,9 @@
 //! The steps of a migration, which a caller takes for all of a world's journals together.
 
 use super::Journal;
-use crate::{
-    Error, Tables,
-    error::{Problem, Result},
-    identity,
-};
+use crate::{Error, Tables, copies, error::Result, identity, sync_path};
 use everzone_world::Upgrade;
+use rusqlite::Connection;
 use std::{fs, path::Path};
 
 impl Journal {
@@ -16,17 +13,13 @@ impl Journal {
             let (folder, draft) =
                 (to.parent().expect("a file is in a folder"), to.with_extension("new"));
             fs::create_dir_all(folder)?;
-            fs::File::create(&draft)?;
-            // One that is open only for reading may still write elsewhere.
-            self.db.execute_batch("PRAGMA query_only = OFF")?;
-            self.db.execute("VACUUM INTO ?", [draft.to_string_lossy()])?;
-            fs::File::options().write(true).open(&draft)?.sync_all()?;
+            let file = fs::File::create(&draft)?;
+            copies::fill(&file, Connection::open(&draft)?, &self.db, || true)?;
+            file.sync_all()?;
             fs::rename(draft, to)?;
-            #[cfg(unix)]
-            fs::File::open(folder)?.sync_all()?;
-            Ok(())
+            Ok(sync_path(folder)?)
         };
-        copy().map_err(|problem| self.error(problem))
+        copy().map_err(|problem| Error { zone: self.zone, path: to.into(), problem })
     }
 
     /// Rewrites it for `version`, with `more` for the zone's own tables. Nothing of that lasts
@@ -44,13 +37,12 @@ impl Journal {
             Tables(db).upgrade_world(upgrade)?;
             caches.history.upgrade(db, &mut caches.chunks, upgrade)?;
             caches.counts.recount(db)?;
-            caches.write_clock(db)?;
             identity::set_version(db, version)
         };
         rewrite().map_err(|problem| self.error(problem))
     }
 
-    pub fn commit_upgrade(self) -> std::result::Result<(), Error> {
-        self.db.execute_batch("COMMIT").map_err(|error| self.error(Problem::from(error)))
+    pub fn commit_upgrade(mut self) -> std::result::Result<(), Error> {
+        self.commit().map_err(|problem| self.error(problem))
     }
 }

@@ -29,15 +29,23 @@ pub fn plan() -> Plan {
 }
 
 /// A data folder.
-pub struct Folder(TempDir);
+pub struct Folder {
+    path: PathBuf,
+    _temporary: Option<TempDir>,
+}
 
 impl Folder {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        let temporary = TempDir::new().unwrap();
+        Self { path: temporary.path().into(), _temporary: Some(temporary) }
+    }
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), _temporary: None }
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        &self.path
     }
 
     pub fn journal(&self) -> PathBuf {
@@ -63,6 +71,14 @@ impl Folder {
     }
 }
 
+/// Unwinds with the error itself, so that a test can tell that from a panic.
+fn named<T>(result: Result<T, Error>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("{error}");
+        std::panic::resume_unwind(Box::new(error))
+    })
+}
+
 pub struct Rig {
     pub world: World,
     pub scribe: Scribe,
@@ -85,7 +101,7 @@ impl Rig {
     /// It is left within a tick, as every method leaves it.
     pub fn open(folder: Folder) -> Self {
         let (journal, recovered) =
-            Found::in_folder(folder.path(), &plan()).unwrap().open().unwrap();
+            named(Found::in_folder(folder.path(), &plan()).and_then(Found::open));
         let mut rig = Self {
             now_ms: 1_700_000_000_000 + recovered.stored.time * 1000 / HZ,
             world: World::new(plan(), recovered.stored),
@@ -173,7 +189,7 @@ impl Rig {
     }
 
     pub fn commit(&mut self) -> Vec<Done> {
-        self.journal.run(std::mem::take(&mut self.waiting)).unwrap()
+        named(self.journal.run(std::mem::take(&mut self.waiting)))
     }
 
     pub fn tick(&mut self) -> bool {

@@ -2,7 +2,12 @@
 
 mod game;
 mod harness;
+#[cfg(target_os = "linux")]
+mod life;
 
+mod damage;
+#[cfg(target_os = "linux")]
+mod faults;
 mod history;
 mod recovery;
 mod refusals;

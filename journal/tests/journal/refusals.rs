@@ -3,12 +3,11 @@
 use crate::{game::*, harness::*};
 use everzone_journal::*;
 use everzone_world::*;
-use fastrand::Rng;
 use rusqlite::Connection;
 use std::{fs, sync::Arc};
 
 /// Has a row in every table but those of history's segments and of chunks.
-fn small() -> Rig {
+pub fn small() -> Rig {
     let mut rig = Rig::new().restart();
     let at = BlockPos([1, 1, 1]);
     for _ in 0..3 {
@@ -60,7 +59,7 @@ fn changed(rig: &Rig, change: impl Fn(&Connection)) -> [Folder; 2] {
 }
 
 #[track_caller]
-fn is_refused(folder: &Folder, plan: &Plan, words: &[&str]) {
+pub fn is_refused(folder: &Folder, plan: &Plan, words: &[&str]) {
     let before = folder.files();
     let opened = Found::in_folder(folder.path(), plan).and_then(Found::open);
     let error = opened.err().unwrap_or_else(|| panic!("not refused for {words:?}")).to_string();
@@ -106,45 +105,6 @@ fn damage_deep_in_a_large_journal_is_reported_when_it_is_read() {
 }
 
 #[test]
-fn a_flipped_bit_anywhere_in_the_file_is_refused_or_harmless() {
-    let folder = small().folder;
-    let (whole, census) = (fs::read(folder.journal()).unwrap(), Rig::open(folder.copy()).recovered);
-    let used: Vec<_> = (0..whole.len()).filter(|&at| whole[at] != 0).collect();
-    let mut random = Rng::with_seed(1);
-    for _ in 0..300 {
-        let (mut bytes, at) = (whole.clone(), used[random.usize(..used.len())]);
-        bytes[at] ^= 1 << random.u8(..8);
-        fs::write(folder.journal(), bytes).unwrap();
-        if Found::in_folder(folder.path(), &plan()).is_ok() {
-            assert_eq!(Rig::open(folder.copy()).recovered, census, "byte {at}");
-        }
-    }
-}
-
-#[test]
-fn a_wal_may_end_in_a_torn_commit_but_damage_before_that_is_refused() {
-    let (mut rig, mut random) = (small(), Rng::with_seed(1));
-    let mut digests = Vec::new();
-    for _ in 0..5 {
-        rig.scatter(3, TEST, &mut random);
-        rig.tick();
-        digests.push(rig.census().durable_digest());
-    }
-    let folder = rig.folder.copy();
-    let wal = folder.path().join("fabric_journal_0.db-wal");
-    let whole = fs::read(&wal).unwrap();
-    let flip = |at: usize| {
-        fs::write(&wal, [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat()).unwrap();
-    };
-    for at in [0, 16, 100, whole.len() / 2] {
-        flip(at);
-        is_refused(&folder, &plan(), &["damaged", "-wal file", "backup"]);
-    }
-    flip(whole.len() - 1);
-    assert_eq!(Rig::open(folder).recovered.durable_digest(), digests[3]);
-}
-
-#[test]
 fn a_missing_row_is_refused() {
     let rig = small();
     for (rows, words) in [
@@ -155,7 +115,9 @@ fn a_missing_row_is_refused() {
         ("history_tail WHERE id = (SELECT max(id) FROM history_tail)", "last rows of history_tail"),
         ("accounts", "accounts has 0 rows, and had 1"),
         ("timers", "timers has 0 rows"),
-        ("assets", "assets has 0 rows"),
+        ("assets", "assets is missing"),
+        ("motion_checkpoint", "motion_checkpoint is missing"),
+        ("region_rosters", "region_rosters is missing"),
         ("block_entities", "block_entities has 0 rows"),
         ("identity WHERE what = 'world.seed'", "world.seed"),
     ] {

@@ -103,6 +103,10 @@ impl<const VERSION: u32> Game for Clumsy<VERSION> {
         Some(Migration::new().field("pokes", PRODS, |pokes: u32| 10 * pokes).drop_field("mana"))
     }
 
+    fn arena(&self, _: Options) -> Result<Arena, Fault> {
+        Ok(Arena::new(Self, 16))
+    }
+
     fn action(&self, unit: &mut Unit, player: EntityId, deed: Deed) -> Outcome {
         deed.perform(unit, player)
     }

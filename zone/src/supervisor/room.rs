@@ -8,7 +8,9 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 async fn free_bytes(folder: &Path) -> Option<u64> {
     let folder = folder.to_owned();
-    spawn_blocking(|| fs4::available_space(folder)).await.ok()?.ok()
+    let disk = spawn_blocking(|| fs4::statvfs(folder)).await.ok()?.ok()?;
+    // Some file systems give no figures, as zeros.
+    (disk.total_space() > 0).then(|| disk.available_space())
 }
 
 /// If the room cannot be measured, trying to write will tell.

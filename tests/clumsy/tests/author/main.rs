@@ -1,6 +1,10 @@
 //! What a game's author meets: in tests, and in their own program.
 
+#[cfg(unix)]
+mod binary;
 mod borders;
+#[cfg(target_os = "linux")]
+mod faults;
 mod mistakes;
 #[cfg(unix)]
 mod program;

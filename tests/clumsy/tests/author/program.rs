@@ -1,12 +1,8 @@
 //! The game's own binary.
 
+use crate::binary::{Server, command, run};
 use clumsy::{Deed, IMP, PRODS};
-use everzone::client::{Client, Encoding, Login};
-use std::{
-    fs,
-    io::{BufRead, BufReader, Read},
-    process::{Child, Command, Stdio},
-};
+use std::{fs, io::Read};
 use tempfile::TempDir;
 
 fn folder() -> TempDir {
@@ -14,46 +10,6 @@ fn folder() -> TempDir {
     let config = "world = { size = 64, static_entities = 0 }\ngateway.listen = '127.0.0.1:0'";
     fs::write(folder.path().join("cluster.toml"), config).unwrap();
     folder
-}
-
-fn command(folder: &TempDir, version: u32, args: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clumsy"));
-    command.args(args.split(' ')).current_dir(folder).env("CLUMSY_VERSION", version.to_string());
-    command
-}
-
-/// Its output, or its errors if it failed.
-fn run(folder: &TempDir, version: u32, args: &str) -> Result<String, String> {
-    let output = command(folder, version, args).output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    if output.status.success() { Ok(out) } else { Err(errors) }
-}
-
-struct Server(Child, String);
-
-impl Server {
-    fn up(folder: &TempDir, version: u32) -> Self {
-        let mut child = command(folder, version, "up")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut banner = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut banner).unwrap();
-        let url = banner.split(' ').find(|word| word.starts_with("http://")).map(String::from);
-        Self(child, url.unwrap_or_default())
-    }
-
-    async fn ada(&self) -> Client {
-        let login = Login::Guest { name: "ada".into(), claim: "a".repeat(32) };
-        Client::connect(&self.1, login, Encoding::Cbor).await.unwrap()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
 }
 
 #[tokio::test]
@@ -141,7 +97,8 @@ fn a_drill_fails_a_game_whose_state_a_kill_forgets() {
     fs::write(folder.path().join("cluster.toml"), "world.size = 64\nzones.count = 1").unwrap();
     let drill = |args| {
         let args = format!("chaos --bots 1 --gateways 1 --faults kill --kills 2{args}");
-        let output = command(&folder, 1, &args).env("TMPDIR", folder.path()).output().unwrap();
+        let output =
+            command(1, &args).current_dir(&folder).env("TMPDIR", folder.path()).output().unwrap();
         (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     let (code, said) = drill(" --spare zone-0");
