@@ -5,6 +5,7 @@ mod edits;
 mod herd;
 mod history;
 mod journal;
+mod overload;
 mod players;
 mod poses;
 mod queries;
@@ -36,6 +37,8 @@ enum Benchmark {
     Data,
     Queries,
     Poses,
+    /// Polite players beside floods, stalls and storms
+    Overload,
     #[value(hide = true)]
     BareSockets,
 }
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
     if benchmarks.is_empty() {
         benchmarks = vec![
             Crowd, Sparse, Players, Journal, Recover, Seek, Undo, History, Data, Queries, Poses,
+            Overload,
         ];
     }
     rlimit::increase_nofile_limit(1 << 20)?;
@@ -74,6 +78,7 @@ fn main() -> Result<()> {
         Queries => queries::run(),
         Poses => poses::run(scaled(64)),
         Data => data::run(scaled(10_000_000)),
+        Overload => overload::run(scale),
         BareSockets => players::serve_bare(),
     })
 }

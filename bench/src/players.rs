@@ -5,6 +5,7 @@ mod bare;
 mod load;
 
 pub use bare::serve as serve_bare;
+pub use load::{Load, UPGRADE};
 
 use crate::{
     report::{Target, figure, median, verdict},
@@ -12,7 +13,6 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use everzone::client::Client;
-use load::Load;
 use std::{
     path::Path,
     process::{Command, Stdio},
@@ -34,13 +34,13 @@ struct Measured {
     resident_kib: f64,
 }
 
-fn on_first_core(program: &Path) -> Command {
+pub fn on_first_core(program: &Path) -> Command {
     let mut command = Command::new("taskset");
     command.args(["--cpu-list", "0"]).arg(program);
     command
 }
 
-fn pin_self(cores: &str) -> Result<()> {
+pub fn pin_self(cores: &str) -> Result<()> {
     let mut taskset = Command::new("taskset");
     taskset.args(["--cpu-list", "--pid", cores, &std::process::id().to_string()]);
     ensure!(taskset.stdout(Stdio::null()).status()?.success(), "this needs taskset and two cores");

@@ -95,6 +95,10 @@ impl Rig {
             };
             server.gateway.opened(socket, Encoding::Cbor);
             server.gateway.hear_socket(socket, Encoding::Cbor, &Encoding::Cbor.encode(&join));
+            // A zone serves only so many logins in a tick.
+            if socket.0 % 10 == 9 {
+                server.tick()?;
+            }
         }
         Ok(server)
     }

@@ -65,9 +65,16 @@ impl Server {
     }
 
     pub fn resident_kib(&self) -> Result<f64> {
+        self.memory_kib("VmRSS:")
+    }
+
+    pub fn peak_kib(&self) -> Result<f64> {
+        self.memory_kib("VmHWM:")
+    }
+
+    fn memory_kib(&self, key: &str) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let line =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("no VmRSS")?;
+        let line = status.lines().find_map(|line| line.strip_prefix(key)).context("it has died")?;
         Ok(line.trim_end_matches("kB").trim().parse()?)
     }
 }
