@@ -135,8 +135,7 @@ pub(crate) fn main<G: Game>(App { pages, bots, .. }: App<G>) -> ExitCode {
     let Cli { command, server } = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
     let logs = server.log_format;
     logs.start();
-    // Each player is a socket, and the usual soft limit is 1,024.
-    _ = rlimit::increase_nofile_limit(1 << 20);
+    _ = rlimit::increase_nofile_limit(crate::processes::OPEN_FILES);
     if server.tethered {
         chaos::tether();
     }

@@ -297,6 +297,7 @@ impl Config {
         let spawns = self.limits.spawns_per_player.unwrap_or((self.zones.slots / 8).max(64));
         everzone_zone::Settings {
             spawns_per_player: Some(spawns),
+            offline_bytes: Some(u64::from(self.limits.offline_mib) << 20),
             logout_grace_s: self.zones.logout_grace_s,
             retention: self.retention,
         }

@@ -23,6 +23,8 @@ use tokio::{sync::mpsc, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) const DEFAULT_DATA: &str = "data";
+/// Each player is a socket, and the usual soft limit is 1,024.
+pub(crate) const OPEN_FILES: u64 = 1 << 20;
 /// Docker kills a container ten seconds after asking it to stop.
 const STOP_WITHIN: Duration = Duration::from_secs(9);
 
@@ -106,10 +108,12 @@ fn guard(config: &Config, data: &Path) -> Result<Guard> {
             Certificate::open(certificate, key).map_err(|it| anyhow!("[tls]: {it}"))?;
         anyhow::Ok((bind(&listen, "tls.listen")?, certificate))
     };
-    let (guests, actions_per_s) = (config.gateway.guests, config.limits.actions_per_second);
+    let guests = config.gateway.guests;
+    let files = rlimit::increase_nofile_limit(OPEN_FILES).unwrap_or(OPEN_FILES) as usize;
     Ok(Guard {
-        policy: Policy { guests, jwt_key: jwt_key(data, guests)?, actions_per_s },
+        policy: Policy { guests, jwt_key: jwt_key(data, guests)? },
         quotas: config.limits.quotas(),
+        files,
         trusted_proxies: config.gateway.trusted_proxies.clone(),
         tls: config.tls.clone().map(open).transpose()?,
     })

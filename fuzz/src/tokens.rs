@@ -25,7 +25,7 @@ pub fn tokens() -> Vec<Vec<u8>> {
 
 fn is_let_in(token: &str) -> bool {
     let settings = Settings { map: ZoneMap::even(SIZE_M, 1), tick_hz: 20, view_cells: 1 };
-    let policy = Policy { guests: false, jwt_key: Some(JwtKey::new(SECRET)), ..Policy::default() };
+    let policy = Policy { guests: false, jwt_key: Some(JwtKey::new(SECRET)) };
     let (mut gateway, socket) = (Gateway::new(settings, [0; 32]).with_policy(policy), SocketId(1));
     gateway.opened(socket, Encoding::Json);
     let join = json!({"type": "join", "token": token}).to_string();

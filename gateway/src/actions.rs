@@ -1,6 +1,6 @@
 //! A player's unanswered actions, kept so that they can be sent again to whichever zone has them.
 
-use crate::limits::{ACTION_BURST_S, QUEUED_ACTION_BYTES, QUEUED_ACTIONS};
+use crate::limits::{QUEUED_ACTION_BYTES, QUEUED_ACTIONS};
 use everzone_protocol::{limits::ACTIONS_IN_FLIGHT, link::Act};
 use everzone_world::{AssetId, Position};
 use serde::Deserialize;
@@ -53,8 +53,14 @@ pub(crate) struct Actions {
     bytes: usize,
     /// How many at the front the present zone has been sent.
     sent: usize,
-    /// Actions that the rate has yet to make up for.
-    spent: u32,
+    /// A zone has been asked about an asset, and has not answered.
+    is_checking: bool,
+}
+
+pub(crate) enum Next {
+    Send(u64, Act),
+    /// Find out whether it exists, and tell [`Actions::checked`].
+    Check(AssetId),
 }
 
 impl Actions {
@@ -66,16 +72,15 @@ impl Actions {
         self.queue.len() >= QUEUED_ACTIONS || self.bytes >= QUEUED_ACTION_BYTES
     }
 
-    /// Returns an asset that must be checked before the action can go.
-    pub fn push(&mut self, id: u64, act: Act) -> Option<AssetId> {
+    pub fn push(&mut self, id: u64, act: Act) {
         let unchecked = if let Act::InstanceAsset { asset, .. } = act { Some(asset) } else { None };
         let bytes = bytes(&act);
         self.bytes += bytes;
         self.queue.push_back(Queued { id, act, bytes, unchecked, is_paid: false });
-        unchecked
     }
 
     pub fn checked(&mut self, asset: AssetId, refusal: Option<String>) {
+        self.is_checking = false;
         for queued in self.queue.iter_mut().filter(|queued| queued.unchecked == Some(asset)) {
             queued.unchecked = None;
             if let Some(reason) = &refusal {
@@ -84,23 +89,22 @@ impl Actions {
         }
     }
 
-    /// The next action that may go to the zone.
-    pub fn next_to_send(&mut self, per_s: u32) -> Option<(u64, Act)> {
-        let next = self.queue.get_mut(self.sent).filter(|queued| queued.unchecked.is_none());
-        let next = next.filter(|_| self.sent < ACTIONS_IN_FLIGHT)?;
-        if !next.is_paid {
-            if self.spent >= per_s.saturating_mul(ACTION_BURST_S) {
-                return None;
+    /// `pay` says whether the player's rate allows one more action, of so many bytes.
+    pub fn next(&mut self, pay: impl FnOnce(usize) -> bool) -> Option<Next> {
+        let next = self.queue.get_mut(self.sent).filter(|_| self.sent < ACTIONS_IN_FLIGHT)?;
+        next.is_paid = next.is_paid || pay(next.bytes);
+        match next.unchecked {
+            _ if !next.is_paid => None,
+            Some(_) if self.is_checking => None,
+            Some(asset) => {
+                self.is_checking = true;
+                Some(Next::Check(asset))
             }
-            (next.is_paid, self.spent) = (true, self.spent + 1);
+            None => {
+                self.sent += 1;
+                Some(Next::Send(next.id, next.act.clone()))
+            }
         }
-        self.sent += 1;
-        Some((next.id, next.act.clone()))
-    }
-
-    /// Call once a second.
-    pub fn second(&mut self, per_s: u32) {
-        self.spent = self.spent.saturating_sub(per_s);
     }
 
     pub fn answered(&mut self, id: u64) {
@@ -120,16 +124,32 @@ impl Actions {
 mod tests {
     use super::*;
 
+    /// What is done with so many turns: an id that is sent, or 0 for a check.
+    fn steps(actions: &mut Actions, mut turns: u32) -> Vec<u64> {
+        let mut pay = |_| turns.checked_sub(1).inspect(|&left| turns = left).is_some();
+        let id = |next| if let Next::Send(id, _) = next { id } else { 0 };
+        std::iter::from_fn(|| actions.next(&mut pay)).map(id).collect()
+    }
+
     #[test]
     fn actions_past_the_rate_wait_and_one_sent_again_is_free() {
         let mut actions = Actions::default();
-        (1..=30).for_each(|id| _ = actions.push(id, Act::LeaveMatch));
-        let last_sent =
-            |it: &mut Actions| std::iter::from_fn(|| it.next_to_send(2)).last().unwrap().0;
-        assert_eq!(last_sent(&mut actions), 20);
+        (1..=9).for_each(|id| actions.push(id, Act::LeaveMatch));
+        assert_eq!(steps(&mut actions, 2), [1, 2]);
         actions.send_again();
-        assert_eq!(last_sent(&mut actions), 20);
-        actions.second(2);
-        assert_eq!(last_sent(&mut actions), 22);
+        assert_eq!(steps(&mut actions, 1), [1, 2, 3]);
+    }
+
+    #[test]
+    fn assets_are_checked_one_at_a_time_and_within_the_rate() {
+        let (mut actions, assets) = (Actions::default(), [[1], [2]].map(|it| AssetId::of(&it)));
+        let position = Position::from_metres([0.0; 3]).unwrap();
+        for (id, asset) in (1..).zip(assets) {
+            actions.push(id, Act::InstanceAsset { asset, position });
+        }
+        assert_eq!(steps(&mut actions, 9), [0]);
+        actions.checked(assets[0], None);
+        assert_eq!(steps(&mut actions, 0), [1]);
+        assert_eq!(steps(&mut actions, 1), [0]);
     }
 }

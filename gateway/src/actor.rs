@@ -5,7 +5,7 @@ use crate::{
     access::Access,
     api::Problem,
     cluster::{RETRY, Statuses},
-    limits::{INPUT_WAIT, OUTPUT_WAIT, UNREAD_BYTES, ZONE_WAIT},
+    limits::{INPUT_WAIT, LINK_LAG, OUTPUT_WAIT, ZONE_WAIT},
     metrics::METRICS,
     socket::Outlet,
     visitors::Visit,
@@ -143,6 +143,11 @@ impl GatewayActor {
     }
 
     fn carry_on(&mut self, gateway: &mut Gateway, context: &mut Context<Self>) {
+        // A batch for each action would soon fill the link to a zone that is in a long tick.
+        let is_behind = |link: &mpsc::Sender<_>| link.max_capacity() - link.capacity() > LINK_LAG;
+        if gateway.urgent && self.links.values().any(is_behind) {
+            gateway.defer();
+        }
         // Carrying out one effect can cause others, as when a link turns out to be full.
         while let effects = gateway.effects()
             && !effects.is_empty()
@@ -198,11 +203,11 @@ impl GatewayActor {
         match effect {
             Effect::Write(socket, bytes) => {
                 METRICS.sent_bytes.inc_by(bytes.len() as u64);
-                let unread = self.outlets.borrow().get(&socket).map(|it| it.write(bytes));
-                if unread > Some(UNREAD_BYTES) {
-                    tracing::info!("closing a socket that is {} MiB behind", UNREAD_BYTES >> 20);
+                if self.outlets.borrow().get(&socket).is_some_and(|it| !it.write(bytes)) {
+                    tracing::info!("closing a socket whose client is too far behind");
                     METRICS.slow_sockets.inc();
-                    gateway.close(socket, Some("the client is not reading fast enough"));
+                    self.carry_out(gateway, Effect::Close(socket), context);
+                    gateway.close(socket, None);
                 }
             }
             Effect::Close(socket) => {
@@ -237,6 +242,14 @@ impl GatewayActor {
         self.calls.insert(zone, context.spawn(link.finish()));
     }
 
+    /// Seconds lost to a stall are not made up for, or clients would be blamed for them.
+    fn count_seconds(context: &mut Context<Self>) {
+        context.run_later(Duration::from_secs(1), |it, context| {
+            it.work(context, |_, gateway| gateway.second());
+            Self::count_seconds(context);
+        });
+    }
+
     fn drop_link(&mut self, gateway: &mut Gateway, zone: ZoneId) {
         if self.links.remove(&zone).is_some() {
             gateway.zone_lost(zone);
@@ -249,9 +262,7 @@ impl Actor for GatewayActor {
 
     fn started(&mut self, context: &mut Context<Self>) {
         (0..self.routes.len() as u32).for_each(|zone| self.call(ZoneId(zone), context));
-        context.run_interval(Duration::from_secs(1), |it, context| {
-            it.work(context, |_, gateway| gateway.second());
-        });
+        Self::count_seconds(context);
     }
 }
 

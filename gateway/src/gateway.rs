@@ -29,17 +29,16 @@ pub struct Settings {
     pub view_cells: i32,
 }
 
-/// Who may play, and how fast. By default anyone, at any rate.
+/// Who may play. By default anyone.
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub guests: bool,
     pub jwt_key: Option<JwtKey>,
-    pub actions_per_s: u32,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { guests: true, jwt_key: None, actions_per_s: u32::MAX }
+        Self { guests: true, jwt_key: None }
     }
 }
 
@@ -137,6 +136,11 @@ impl Gateway {
         self.has_inputs
     }
 
+    /// Lets what is urgent wait with the inputs, for a zone that is behind.
+    pub(crate) fn defer(&mut self) {
+        self.has_inputs |= std::mem::take(&mut self.urgent);
+    }
+
     pub fn send_to_zones(&mut self) {
         (self.urgent, self.has_inputs) = (false, false);
         for (zone, link) in self.zones.iter_mut().filter(|(_, link)| link.up) {
@@ -210,8 +214,8 @@ impl Gateway {
         }
     }
 
-    /// Counts a message against its socket's rate.
-    fn admit(&mut self, socket: SocketId, payload: &[u8]) -> Option<Seat> {
+    /// Counts a frame against its socket's rate.
+    pub(crate) fn admit(&mut self, socket: SocketId, payload: &[u8]) -> Option<Seat> {
         let seat = *self.seats.get(&socket)?;
         if !self.sessions[seat].spend(payload.len()) {
             self.dismiss(

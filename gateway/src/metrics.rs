@@ -11,6 +11,7 @@ pub(crate) struct Metrics {
     pub sockets_opened: IntCounter,
     pub slow_sockets: IntCounter,
     pub sent_bytes: IntCounter,
+    pub unread_bytes: IntGauge,
     /// By method, route and status.
     pub requests: HistogramVec,
 }
@@ -32,6 +33,10 @@ fn register() -> prometheus::Result<Metrics> {
         sent_bytes: register_int_counter!(
             "everzone_sent_bytes_total",
             "Bytes written to WebSockets."
+        )?,
+        unread_bytes: register_int_gauge!(
+            "everzone_unread_bytes",
+            "Bytes that wait for WebSockets' clients to read them."
         )?,
         requests: register_histogram_vec!(
             "everzone_http_request_duration_seconds",

@@ -5,7 +5,7 @@ mod sanctions;
 
 use crate::{
     Gateway, Unreachable, actions,
-    actions::Actions,
+    actions::{Actions, Next},
     gateway::{Asker, Seat},
     limits::{JOIN_S, MESSAGE_BURST, MESSAGES_PER_S, PING_S},
     outgoing::{Outgoing, Relayed},
@@ -81,6 +81,12 @@ impl Session {
         if let Phase::Playing { at, .. } = self.phase { Some(at.zone) } else { None }
     }
 
+    fn next_action(&mut self) -> Option<Next> {
+        let payer = self.visit.as_ref().zip(self.account);
+        self.actions
+            .next(|bytes| payer.is_none_or(|(visit, account)| visit.count_action(account, bytes)))
+    }
+
     /// Returns whether the client is within its rate.
     pub fn spend(&mut self, bytes: usize) -> bool {
         let left = self.allowance.checked_sub(1 + (bytes >> 10) as u32);
@@ -144,10 +150,7 @@ impl Gateway {
         } else if actions.is_full() {
             return self.error(seat, Some(id), "too many actions are waiting; send it again later");
         }
-        if let Some(asset) = actions.push(id, actions::read(action)) {
-            let asker = Asker::Asset(self.sessions[seat].socket, asset);
-            self.ask_for(asker, self.settings.map.keeper(asset), Request::HasAsset(asset));
-        }
+        actions.push(id, actions::read(action));
         self.send_actions(seat);
     }
 
@@ -168,9 +171,15 @@ impl Gateway {
 
     fn send_actions(&mut self, seat: Seat) {
         let Some(zone) = self.sessions[seat].zone() else { return };
-        let per_s = self.policy.actions_per_s;
-        while let Some((id, act)) = self.sessions[seat].actions.next_to_send(per_s) {
-            self.tell_zone(zone, ToZone::Act { socket: self.sessions[seat].socket, id, act });
+        while let Some(next) = self.sessions[seat].next_action() {
+            let socket = self.sessions[seat].socket;
+            match next {
+                Next::Send(id, act) => self.tell_zone(zone, ToZone::Act { socket, id, act }),
+                Next::Check(asset) => {
+                    let keeper = self.settings.map.keeper(asset);
+                    self.ask_for(Asker::Asset(socket, asset), keeper, Request::HasAsset(asset));
+                }
+            }
         }
     }
 
@@ -294,7 +303,6 @@ impl Gateway {
         let session = &mut self.sessions[seat];
         session.age_s += 1;
         session.allowance = MESSAGE_BURST.min(session.allowance + MESSAGES_PER_S);
-        session.actions.second(self.policy.actions_per_s);
         if matches!(session.phase, Phase::New) && session.age_s > JOIN_S {
             return self.dismiss(seat, &format!("no join came within {JOIN_S} s"), true);
         }

@@ -76,7 +76,7 @@ impl Pump {
                 Frame::Continuation(item) => self.join(item)?,
                 Frame::Ping(bytes) => {
                     self.inlet.tell(|gateway| gateway.pinged(self.socket, &bytes));
-                    None
+                    continue;
                 }
                 Frame::Pong(_) => None,
                 Frame::Close(_) => {
@@ -84,9 +84,10 @@ impl Pump {
                     break;
                 }
             };
-            if let Some((encoding, bytes)) = message {
-                self.inlet.tell(|gateway| gateway.hear_socket(self.socket, encoding, &bytes));
-            }
+            self.inlet.tell(|gateway| match message {
+                Some((encoding, bytes)) => gateway.hear_socket(self.socket, encoding, &bytes),
+                None => _ = gateway.admit(self.socket, &[]),
+            });
         }
         Ok(())
     }
@@ -162,8 +163,10 @@ pub(crate) async fn play(
     }
     let address = visitors.address(&request)?;
     let visit = Arc::new(visitors.into_inner().admit(address)?);
-    let (socket, (outlet, writes)) = (SocketId(SOCKETS.fetch_add(1, Relaxed)), outlet::pair());
-    inlet.opened(socket, encoding.unwrap_or(Encoding::Json), outlet, visit.clone());
+    let (socket, encoding) =
+        (SocketId(SOCKETS.fetch_add(1, Relaxed)), encoding.unwrap_or(Encoding::Json));
+    let (outlet, writes) = outlet::pair(encoding);
+    inlet.opened(socket, encoding, outlet, visit.clone());
     let (payload, received) = (Some(payload), BytesMut::new());
     let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
     let pump =

@@ -13,6 +13,7 @@ use std::{
     sync::{Arc, Mutex},
     time::SystemTime,
 };
+use tokio_rustls::TlsAcceptor;
 
 type Stamps = [Option<SystemTime>; 2];
 
@@ -58,12 +59,14 @@ impl Certificate {
         Ok(Self { held: Mutex::new((stamps(&files), load(&files)?)), files })
     }
 
-    pub(crate) fn into_config(self) -> ServerConfig {
-        ServerConfig::builder_with_provider(provider().into())
+    pub(crate) fn acceptor(self) -> TlsAcceptor {
+        let mut config = ServerConfig::builder_with_provider(provider().into())
             .with_safe_default_protocol_versions()
             .expect("the provider has the default versions")
             .with_no_client_auth()
-            .with_cert_resolver(Arc::new(self))
+            .with_cert_resolver(Arc::new(self));
+        config.alpn_protocols = vec![b"http/1.1".into()];
+        Arc::new(config).into()
     }
 }
 

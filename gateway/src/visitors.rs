@@ -1,12 +1,14 @@
-//! Counts players' sockets, in all and by address, for every thread of one gateway.
+//! Counts connections and what they do, in all and by address, for every thread of one gateway.
 
 use crate::{
     Range,
     addresses::{self, is_among},
     api::Problem,
-    limits::ADDRESSES_COUNTED,
+    limits::{ACTION_BURST, ADDRESS_BURST, ADDRESSES_COUNTED, SPARE_PER_ADDRESS, TURN_WAIT},
+    pace::Pace,
 };
 use actix_web::{HttpRequest, http::StatusCode};
+use everzone_world::Account;
 use ipnet::IpNet;
 use lru::LruCache;
 use std::{
@@ -22,7 +24,10 @@ pub struct Quotas {
     pub connections_per_address: u32,
     pub joins_per_minute: u32,
     pub guests_per_hour: u32,
-    /// Many players may be behind one of these, so only `connections` applies to them.
+    pub requests_per_second: u32,
+    pub actions_per_second: u32,
+    pub actions_per_address: u32,
+    /// Many players may be behind one of these, so nothing is counted by them.
     pub shared_addresses: Vec<Range>,
 }
 
@@ -51,9 +56,33 @@ impl Tally {
     }
 }
 
+/// How many of something each address has open.
+#[derive(Default)]
+struct Open(HashMap<IpNet, u32>);
+
+impl Open {
+    fn count(&self, source: IpNet) -> u32 {
+        self.0.get(&source).copied().unwrap_or(0)
+    }
+
+    fn add(&mut self, source: IpNet) {
+        *self.0.entry(source).or_default() += 1;
+    }
+
+    fn remove(&mut self, source: Option<IpNet>) {
+        if let Some((source, open @ 2..)) = source.and_then(|it| self.0.remove_entry(&it)) {
+            self.0.insert(source, open - 1);
+        }
+    }
+}
+
 struct Counts {
-    open: u32,
-    open_from: HashMap<IpNet, u32>,
+    players: u32,
+    sockets: Open,
+    connections: Open,
+    requests: Pace<IpNet>,
+    actions: Pace<Account>,
+    actions_from: Pace<IpNet>,
     joins: Tally,
     guests: Tally,
 }
@@ -64,16 +93,35 @@ pub(crate) struct Visitors {
     counts: Mutex<Counts>,
 }
 
-/// One socket's place, until it is dropped.
+/// One connection's place, until it is dropped.
+pub(crate) struct Place {
+    source: Option<IpNet>,
+    visitors: Arc<Visitors>,
+}
+
+/// Likewise for a player's socket.
 pub(crate) struct Visit {
     pub address: IpAddr,
     visitors: Arc<Visitors>,
 }
 
+fn too_many(detail: String) -> Problem {
+    Problem::new(StatusCode::TOO_MANY_REQUESTS, detail)
+}
+
 impl Visitors {
     pub fn new(quotas: Quotas, proxies: Vec<Range>) -> Self {
         let [joins, guests] = [60, 3600].map(Duration::from_secs).map(Tally::new);
-        let counts = Mutex::new(Counts { open: 0, open_from: HashMap::new(), joins, guests });
+        let counts = Mutex::new(Counts {
+            players: 0,
+            sockets: Open::default(),
+            connections: Open::default(),
+            requests: Pace::new(quotas.requests_per_second, ADDRESS_BURST),
+            actions: Pace::new(quotas.actions_per_second, ACTION_BURST),
+            actions_from: Pace::new(quotas.actions_per_address, ADDRESS_BURST),
+            joins,
+            guests,
+        });
         Self { quotas, proxies, counts }
     }
 
@@ -91,18 +139,42 @@ impl Visitors {
         (!is_among(&self.quotas.shared_addresses, address)).then_some(source)
     }
 
+    /// Counts a request, and says how long it must wait, if at all.
+    pub fn turn(&self, address: IpAddr) -> Result<Option<Duration>, Problem> {
+        let Some(source) = self.source(address) else { return Ok(None) };
+        let (requests, now) = (&mut self.counts().requests, Instant::now());
+        let (wait, most) = (requests.wait(&source, now), self.quotas.requests_per_second);
+        if wait > TURN_WAIT {
+            return Err(too_many(format!("one address may make {most} requests a second")));
+        }
+        requests.take(source, 1, now);
+        Ok(Some(wait).filter(|wait| !wait.is_zero()))
+    }
+
+    /// Counts a connection, which takes a turn too. A proxy's are everybody's.
+    pub fn connect(self: Arc<Self>, peer: IpAddr) -> Option<(Place, Option<Duration>)> {
+        let Some(source) = self.source(peer).filter(|_| !is_among(&self.proxies, peer)) else {
+            return Some((Place { source: None, visitors: self }, None));
+        };
+        let mut counts = self.counts();
+        let most = self.quotas.connections_per_address + SPARE_PER_ADDRESS;
+        (counts.connections.count(source) < most).then(|| counts.connections.add(source))?;
+        drop(counts);
+        let place = Place { source: Some(source), visitors: self.clone() };
+        Some((place, self.turn(peer).ok()?))
+    }
+
     pub fn admit(self: Arc<Self>, address: IpAddr) -> Result<Visit, Problem> {
         let Quotas { connections, connections_per_address: most, joins_per_minute, .. } =
             self.quotas;
-        let too_many = |detail: String| Problem::new(StatusCode::TOO_MANY_REQUESTS, detail);
         let mut counts = self.counts();
-        if counts.open >= connections {
+        if counts.players >= connections {
             return Err(Problem::unavailable(format!(
                 "this gateway is full, at {connections} players"
             )));
         }
         if let Some(source) = self.source(address) {
-            if counts.open_from.get(&source).is_some_and(|&open| open >= most) {
+            if counts.sockets.count(source) >= most {
                 return Err(too_many(format!("one address may have {most} connections")));
             }
             counts.joins.count(source, joins_per_minute, Instant::now()).map_err(|wait_s| {
@@ -110,15 +182,34 @@ impl Visitors {
                     "one address may join {joins_per_minute} times a minute; try again in {wait_s} s"
                 ))
             })?;
-            *counts.open_from.entry(source).or_default() += 1;
+            counts.sockets.add(source);
         }
-        counts.open += 1;
+        counts.players += 1;
         drop(counts);
         Ok(Visit { address, visitors: self })
     }
 }
 
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.visitors.counts().connections.remove(self.source);
+    }
+}
+
 impl Visit {
+    /// Counts an action, unless it must wait. The count is the player's, whatever their socket.
+    pub fn count_action(&self, account: Account, bytes: usize) -> bool {
+        let (source, now) = (self.visitors.source(self.address), Instant::now());
+        let Counts { actions, actions_from, .. } = &mut *self.visitors.counts();
+        let is_due = actions.wait(&account, now).is_zero()
+            && source.is_none_or(|it| actions_from.wait(&it, now).is_zero());
+        if is_due {
+            actions.take(account, 1, now);
+            source.into_iter().for_each(|it| actions_from.take(it, 1 + (bytes >> 10) as u32, now));
+        }
+        is_due
+    }
+
     pub fn count_guest(&self) -> Result<(), String> {
         let Some(source) = self.visitors.source(self.address) else { return Ok(()) };
         let most = self.visitors.quotas.guests_per_hour;
@@ -131,12 +222,8 @@ impl Visit {
 impl Drop for Visit {
     fn drop(&mut self) {
         let mut counts = self.visitors.counts();
-        counts.open -= 1;
-        if let Some(source) = self.visitors.source(self.address)
-            && let Some(open @ 2..) = counts.open_from.remove(&source)
-        {
-            counts.open_from.insert(source, open - 1);
-        }
+        counts.players -= 1;
+        counts.sockets.remove(self.visitors.source(self.address));
     }
 }
 
@@ -160,6 +247,9 @@ mod tests {
             connections_per_address: 1,
             joins_per_minute: 9,
             guests_per_hour: 9,
+            requests_per_second: 9,
+            actions_per_second: 9,
+            actions_per_address: 9,
             shared_addresses: Vec::new(),
         };
         let visitors = Arc::new(Visitors::new(quotas, Vec::new()));

@@ -1,5 +1,7 @@
 //! Bounds that both ends of a socket know.
 
+use std::time::Duration;
+
 /// One message from a client. A longer one closes the socket.
 pub const CLIENT_MESSAGE_BYTES: usize = 64 << 10;
 /// Arrays and objects around the innermost part of an action or input. A game may keep one, and
@@ -19,3 +21,10 @@ pub const ASSET_BYTES: usize = 64 << 20;
 pub const LINK_BATCHES: usize = 1024;
 /// One batch on a link, once the peer has proved itself.
 pub const LINK_BATCH_BYTES: usize = 512 << 20;
+/// A peer that is paused or cut off sends no reset, so silence must end the link.
+pub const SILENCE: Duration = Duration::from_secs(5);
+/// The time that a peer has to prove itself.
+pub const HANDSHAKE: Duration = Duration::from_secs(2);
+/// All that strangers can make a zone hold: this many sockets, the newest, and bytes for each.
+pub const STRANGERS: usize = 256;
+pub const STRANGER_BYTES: usize = 1024;

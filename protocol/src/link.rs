@@ -286,8 +286,10 @@ pub enum FromZone {
 pub struct Frame {
     /// Free slots, for a player and for anything else.
     pub room: [u32; 2],
-    /// It is being recorded for a rewind, and wants no effects sent to it.
+    /// It is being recorded for a rewind, or is full of timers, and wants no effects sent to it.
     pub walled: bool,
+    /// It holds all the offline players that it may, so the world must take no new ones.
+    pub crowded: bool,
     /// `Watch` requests that the zone had received on this link.
     pub watch_requests: u64,
     pub changes: Vec<CellChanges>,

@@ -24,10 +24,13 @@ pub struct Limits {
     pub connections_per_address: u32,
     pub joins_per_minute: u32,
     pub guests_per_hour: u32,
+    pub requests_per_second: u32,
     pub shared_addresses: Vec<Range>,
     pub actions_per_second: u32,
+    pub actions_per_address: u32,
     /// By default an eighth of `zones.slots`, but at least 64.
     pub spawns_per_player: Option<u32>,
+    pub offline_mib: u32,
 }
 
 impl Default for Limits {
@@ -37,9 +40,12 @@ impl Default for Limits {
             connections_per_address: 256,
             joins_per_minute: 600,
             guests_per_hour: 300,
+            requests_per_second: 200,
             shared_addresses: SHARED_ADDRESSES.map(|it| it.parse().expect("it is a range")).into(),
             actions_per_second: 200,
+            actions_per_address: 1000,
             spawns_per_player: None,
+            offline_mib: 2048,
         }
     }
 }
@@ -51,6 +57,9 @@ impl Limits {
             ("limits.connections_per_address", self.connections_per_address),
             ("limits.joins_per_minute", self.joins_per_minute),
             ("limits.guests_per_hour", self.guests_per_hour),
+            ("limits.requests_per_second", self.requests_per_second),
+            ("limits.offline_mib", self.offline_mib),
+            ("limits.actions_per_address", self.actions_per_address),
             ("limits.actions_per_second", self.actions_per_second),
         ];
         counts.into_iter().try_for_each(|(key, count)| within(key, count, 1..=1_000_000))
@@ -62,6 +71,9 @@ impl Limits {
             connections_per_address: self.connections_per_address,
             joins_per_minute: self.joins_per_minute,
             guests_per_hour: self.guests_per_hour,
+            requests_per_second: self.requests_per_second,
+            actions_per_second: self.actions_per_second,
+            actions_per_address: self.actions_per_address,
             shared_addresses: self.shared_addresses.clone(),
         }
     }

@@ -127,9 +127,31 @@ fn a_flood_closes_its_socket_with_a_reason() {
     beside_a_bystander(|cluster| {
         let mut ada = cluster.player_at("ada", MIDDLES[0]);
         let input = ada.frame(&json!({"type": "input", "seq": 1, "input": {}}));
-        _ = (0..200_000).try_for_each(|_| ada.socket.write(input.clone()));
-        ada.expect_close("messages or KiB a second");
-        ada.again(cluster).act(say("sorry"));
+        let piece = |kind| Message::Frame(Frame::message("", OpCode::Data(kind), false));
+        for (first, rest) in [
+            (input.clone(), input),
+            (Message::Ping("".into()), Message::Ping("".into())),
+            (piece(Data::Text), piece(Data::Continue)),
+            (piece(Data::Text), Message::Frame(Frame::pong(""))),
+        ] {
+            ada.socket.send(first).unwrap();
+            _ = (0..200_000).try_for_each(|_| ada.socket.write(rest.clone()));
+            ada.expect_close("messages or KiB a second");
+            ada = ada.again(cluster);
+        }
+        ada.act(say("sorry"));
+    });
+}
+
+#[test]
+fn a_burst_of_answers_does_not_break_the_link_that_others_share() {
+    beside_a_bystander(|cluster| {
+        let mut ada = cluster.player_at("ada", MIDDLES[0]);
+        let input = ada.frame(&json!({"type": "input", "seq": 1, "input": {"fly": true}}));
+        (0..4000).for_each(|_| ada.socket.write(input.clone()).unwrap());
+        ada.socket.flush().unwrap();
+        // A link that is made again has lost what was on it.
+        (0..4000).for_each(|_| _ = ada.expect("error", "fly"));
     });
 }
 
@@ -181,7 +203,7 @@ fn a_client_that_stops_reading_is_closed_while_others_are_served() {
         ada.act(say("hello"));
         let [x, z] = stops.next().unwrap();
         cluster.post("/api/players/deaf/teleport", json!({"position": [x, 1, z]}));
-        cluster.output("up", "stderr").contains("MiB behind")
+        cluster.output("up", "stderr").contains("too far behind")
     });
     // The system drops a socket that takes nothing for long enough, and the reason with it.
     if let Some(error) = deaf.try_next() {

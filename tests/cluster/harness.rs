@@ -133,8 +133,12 @@ impl Cluster {
     }
 
     pub fn start(&mut self, args: &str) {
+        self.start_by(Command::new(env!("CARGO_BIN_EXE_everzone")), args);
+    }
+
+    /// `command` runs the binary.
+    pub fn start_by(&mut self, mut command: Command, args: &str) {
         let log = |stream| File::create(self.log_path(args, stream)).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_everzone"));
         command.args(args.split(' ')).current_dir(&self.folder).env_clear().envs(&self.env);
         let child = command.stdout(log("stdout")).stderr(log("stderr")).spawn().unwrap();
         assert!(self.running.insert(args.into(), child).is_none(), "{args} is already running");
@@ -173,6 +177,14 @@ impl Cluster {
     pub fn signal(&self, args: &str, signal: &str) {
         let kill = format!("kill -{signal} {}", self.running[args].id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// The most memory that a process has had.
+    pub fn peak_mib(&self, args: &str) -> u64 {
+        let status =
+            fs::read_to_string(format!("/proc/{}/status", self.running[args].id())).unwrap();
+        let kib = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
+        kib.parse::<u64>().unwrap() >> 10
     }
 
     /// Sends `TERM` or `INT`, and requires exit code 0.

@@ -1,10 +1,18 @@
 //! What the tests of a public world share: other addresses, certificates, and the manual's examples.
 
-use crate::{api::Api, harness::Cluster, player::Player};
+use crate::{
+    api::Api,
+    harness::{Cluster, PATIENCE},
+    player::Player,
+};
 use everzone_protocol::play::Encoding;
 use serde_json::json;
 use socket2::{Domain, Socket, Type};
-use std::{net::SocketAddr, process::Command};
+use std::{
+    net::{SocketAddr, TcpStream},
+    process::Command,
+    sync::Once,
+};
 
 /// The manual's one block of code in this language.
 pub fn example(language: &str) -> &'static str {
@@ -14,11 +22,18 @@ pub fn example(language: &str) -> &'static str {
 }
 
 /// Connects from `127.0.0.HOST`, which is loopback too.
-pub fn connect_from(api: &Api, host: u8, forwarded_for: Option<&str>) -> Result<Player, String> {
+pub fn dial(address: &str, host: u8) -> TcpStream {
+    static MANY_FILES: Once = Once::new();
+    MANY_FILES.call_once(|| _ = rlimit::increase_nofile_limit(1 << 14));
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
     socket.bind(&SocketAddr::from(([127, 0, 0, host], 0)).into()).unwrap();
-    socket.connect(&api.address.parse::<SocketAddr>().unwrap().into()).unwrap();
-    Player::handshake(api, socket.into(), Encoding::Json, forwarded_for)
+    socket.connect(&address.parse::<SocketAddr>().unwrap().into()).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    socket.into()
+}
+
+pub fn connect_from(api: &Api, host: u8, forwarded_for: Option<&str>) -> Result<Player, String> {
+    Player::handshake(api, dial(&api.address, host), Encoding::Json, forwarded_for)
 }
 
 impl Player {

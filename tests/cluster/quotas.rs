@@ -1,7 +1,7 @@
 //! The limits on connections, joins, actions, spawns and uploads.
 
 use crate::{
-    harness::{Cluster, MIDDLES, PATIENCE, TOKEN, assert_says, wait_for},
+    harness::{Cluster, MIDDLES, PATIENCE, TOKEN, assert_says, wait_for, wait_until},
     player::{Player, items, say},
     public::connect_from,
 };
@@ -53,14 +53,30 @@ fn loopback_and_a_container_bridge_are_held_to_no_one_address_limit() {
 }
 
 #[test]
-fn actions_past_the_rate_wait_their_turn_and_none_is_lost() {
-    let started = Instant::now();
-    let cluster = Cluster::up("limits.actions_per_second = 2");
-    let mut ada = Player::join(&cluster, "ada");
-    (1..=26).for_each(|id| ada.send_action(id, &say("hello")));
-    (1..=26).for_each(|id| assert_eq!(ada.expect("ack", "")["id"], id));
+fn actions_past_the_rate_wait_their_turn_even_on_a_new_socket() {
+    let cluster = Cluster::up("limits.actions_per_second = 2\ngateway.threads = 2");
+    let (mut ada, started) = (Player::join(&cluster, "ada"), Instant::now());
+    for ids in [1..=13, 14..=26] {
+        ids.clone().for_each(|id| ada.send_action(id, &say("hello")));
+        ids.for_each(|id| assert_eq!(ada.expect("ack", "")["id"], id));
+        ada = ada.again(&cluster);
+    }
     // Twenty may go at once. A slow machine can only make the rest later.
     assert!(started.elapsed().as_secs() >= 3);
+}
+
+#[test]
+fn the_players_of_one_address_share_a_rate_of_actions() {
+    let cluster =
+        Cluster::up("limits = { actions_per_address = 4, shared_addresses = ['127.0.0.1'] }");
+    let join = |name| connect_from(&cluster, 2, None).unwrap().named(name).welcomed();
+    let (players, started) = (["ada", "bob"].map(join), Instant::now());
+    for mut player in players {
+        (1..=8).for_each(|id| player.send_action(id, &say("hello")));
+        (1..=8).for_each(|_| _ = player.expect("ack", ""));
+    }
+    // Eight may go at once.
+    assert!(started.elapsed().as_secs() >= 2);
 }
 
 #[test]
@@ -85,6 +101,23 @@ fn players_cannot_fill_a_zone_with_what_they_spawn() {
     cluster.restart("up");
     ada.again(&cluster).is_refused(items("drop", "gold", 1), "may spawn 4");
     bob.again(&cluster).is_refused(instance, "no room for more instances");
+}
+
+#[test]
+fn a_world_full_of_offline_players_takes_no_new_ones_and_keeps_the_old() {
+    let cluster = Cluster::up(
+        "limits.offline_mib = 1\nzones.logout_grace_s = 0\ngame.humanoid = false\nworld.static_entities = 0",
+    );
+    let (first, mut names) = (Player::join(&cluster, "first"), 0..1000);
+    // Among so many, some have each zone for their home.
+    wait_until("every newcomer to be refused", || {
+        let join = |_| json!({"type": "join", "name": format!("p{}", names.next().unwrap())});
+        let crowd = [(); 40].map(join).map(|it| Player::opening(&cluster, it));
+        let is_refused =
+            |mut it: Player| it.next()["reason"] == "this world has no room for new players";
+        crowd.map(is_refused) == [true; 40]
+    });
+    first.again(&cluster).act(say("still mine"));
 }
 
 #[test]

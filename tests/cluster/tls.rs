@@ -11,7 +11,7 @@ use std::{
     process::{Child, Command},
 };
 
-fn tls(port: &Port, certificate: &str, key: &str) -> String {
+pub fn tls(port: &Port, certificate: &str, key: &str) -> String {
     format!(
         "tls = {{ listen = {:?}, certificate = {certificate:?}, key = {key:?} }}",
         port.address()

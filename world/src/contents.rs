@@ -78,6 +78,14 @@ impl Contents {
         };
     }
 
+    /// About how much memory its fields and items take. A map's nodes may be half empty.
+    pub(crate) fn bytes(&self) -> usize {
+        let field =
+            |(_, data): &(_, Data)| 2 * size_of::<(Name, Audience, Data)>() + data.bytes().len();
+        let items = 2 * size_of::<(Name, u64)>() * self.inventory.len();
+        items + self.fields.values().map(field).sum::<usize>()
+    }
+
     /// The part that `audience` is sent.
     pub fn seen_by(&self, audience: Audience) -> Self {
         let mut seen = self.clone();

@@ -32,6 +32,8 @@ pub const LIMB_M: i32 = 4;
 pub const BODY_M: f64 = 16.0;
 /// Scheduled updates waiting in one zone.
 pub const TIMERS: usize = 1_000_000;
+/// Their encoded events, together.
+pub const TIMER_BYTES: usize = 64 << 20;
 /// Scheduled updates run in one tick. The rest stay due, in order.
 pub const TIMERS_PER_TICK: usize = 4096;
 /// A match's options, as JSON.

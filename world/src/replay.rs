@@ -59,15 +59,16 @@ impl World {
             Entry::Pose { id, bone, after, .. } => self.store.any_mut(*id).set_bone(*bone, *after),
             Entry::Block { at, after, .. } => self.chunk_mut(*at).blocks.set(at.index(), *after),
             Entry::Field { holder, name, audience, after, .. } => {
-                let fields = &mut self.contents_mut(*holder).fields;
-                match after {
-                    Some(data) => fields.insert(*name, (*audience, data.clone())),
-                    None => fields.remove(name),
-                };
+                self.change_contents(*holder, |Contents { fields, .. }| {
+                    _ = match after {
+                        Some(data) => fields.insert(*name, (*audience, data.clone())),
+                        None => fields.remove(name),
+                    }
+                });
             }
             Entry::Items { item, from, to } => {
                 for slot in from.iter().chain(to) {
-                    self.contents_mut(slot.holder).set_count(*item, slot.after);
+                    self.change_contents(slot.holder, |it| it.set_count(*item, slot.after));
                 }
             }
             Entry::Slice { id, after, .. } => self.slices.replace(*id, after.as_ref()),
@@ -80,9 +81,14 @@ impl World {
                 };
             }
             Entry::Timer { timer, added: true } => {
-                self.timers.insert(timer.key(), (**timer).clone());
+                let old = self.timers.insert(timer.key(), (**timer).clone());
+                self.timer_bytes += timer.event_bytes();
+                self.timer_bytes -= old.map_or(0, |it| it.event_bytes());
             }
-            Entry::Timer { timer, added: false } => _ = self.timers.remove(&timer.key()),
+            Entry::Timer { timer, added: false } => {
+                self.timer_bytes -=
+                    self.timers.remove(&timer.key()).map_or(0, |it| it.event_bytes());
+            }
             // The zone reads these from the sealed log; the world keeps nothing of them.
             Entry::Mail { .. } | Entry::Occurrence { .. } | Entry::Chunk { .. } => {}
         }
@@ -115,15 +121,15 @@ impl World {
         chunk
     }
 
-    fn contents_mut(&mut self, holder: Holder) -> &mut Contents {
+    fn change_contents(&mut self, holder: Holder, change: impl FnOnce(&mut Contents)) {
         match holder {
             Holder::Entity(id) => {
                 self.touch(id);
-                &mut self.store.any_mut(id).contents
+                self.store.change_contents(id, change);
             }
             Holder::Block(at) => {
                 let contents = self.chunk_mut(at).block_entities.get_mut(&at);
-                contents.expect("the log names only block entities that exist")
+                change(contents.expect("the log names only block entities that exist"));
             }
         }
     }

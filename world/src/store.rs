@@ -1,6 +1,6 @@
 //! Where entities are kept: live ones in slots with a grid over them, and saved ones aside.
 
-use crate::{Account, Author, ChunkPos, Entity, EntityId, Transform, ZoneId, ZoneMap};
+use crate::{Account, Author, ChunkPos, Contents, Entity, EntityId, Transform, ZoneId, ZoneMap};
 use rustc_hash::FxHashMap;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -36,6 +36,8 @@ pub(crate) struct Store {
     grid: FxHashMap<ChunkPos, Vec<Slot>>,
     /// Offline players, and arrivals that wait for a slot.
     pub saved: BTreeMap<EntityId, Entity>,
+    /// Of their contents.
+    pub saved_bytes: usize,
     pub dynamic: BTreeMap<EntityId, Slot>,
     pub active: BTreeMap<EntityId, Slot>,
     /// `active` as a list, until it changes.
@@ -61,6 +63,7 @@ impl Store {
             subject: None,
             grid: FxHashMap::default(),
             saved: BTreeMap::new(),
+            saved_bytes: 0,
             dynamic: BTreeMap::new(),
             active: BTreeMap::new(),
             roll: None,
@@ -192,13 +195,25 @@ impl Store {
         self.strays.remove(&id);
     }
 
+    pub fn change_contents(&mut self, id: EntityId, change: impl FnOnce(&mut Contents)) {
+        if let Some(live) = self.slot(id).and_then(|slot| self.slots[slot as usize].as_mut()) {
+            return change(&mut live.entity.contents);
+        }
+        let contents = &mut self.any_mut(id).contents;
+        let before = contents.bytes();
+        change(contents);
+        self.saved_bytes = contents.bytes() + self.saved_bytes - before;
+    }
+
     pub fn save(&mut self, entity: Entity) {
         self.place(entity.id, entity.transform);
+        self.saved_bytes += entity.contents.bytes();
         self.saved.insert(entity.id, entity);
     }
 
     pub fn unsave(&mut self, id: EntityId) {
-        self.saved.remove(&id).expect("the log removes only saved entities");
+        let entity = self.saved.remove(&id).expect("the log removes only saved entities");
+        self.saved_bytes -= entity.contents.bytes();
         self.strays.remove(&id);
     }
 

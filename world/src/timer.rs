@@ -32,4 +32,13 @@ impl Timer {
     pub fn key(&self) -> (u64, u64) {
         (self.due, self.serial)
     }
+
+    pub(crate) fn event_bytes(&self) -> usize {
+        match &self.task {
+            Task::Block { event, .. } | Task::Entity { event, .. } | Task::Timer { event } => {
+                event.bytes().len()
+            }
+            Task::Write { .. } => 0,
+        }
+    }
 }

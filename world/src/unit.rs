@@ -14,7 +14,7 @@ pub use queries::Hit;
 use crate::{
     Account, Author, Blame, BlockPos, ChunkPos, Contents, Data, Entity, EntityId, Entry, Fault,
     Holder, Name, Outcome, Random, SnapshotSlice, Task, Wish, World, ZoneId,
-    limits::{DATA_BYTES, TIMERS, UNIT_ENTRIES, UNIT_READS},
+    limits::{DATA_BYTES, TIMER_BYTES, TIMERS, UNIT_ENTRIES, UNIT_READS},
 };
 use serde::Serialize;
 use std::cell::{Cell, OnceCell};
@@ -264,8 +264,11 @@ impl<'w> Unit<'w> {
             }
             return self.write(Entry::Mail { to, delay, task: Box::new(task), added: true });
         }
-        if self.world.timers.len() >= TIMERS {
-            return Err(format!("{TIMERS} updates are already scheduled here").into());
+        if self.world.is_full_of_timers() {
+            let mib = TIMER_BYTES >> 20;
+            return Err(
+                format!("{TIMERS} updates, or {mib} MiB, are already scheduled here").into()
+            );
         }
         self.check_budget()?;
         self.world.schedule(delay, task, self.blame);

@@ -49,6 +49,8 @@ pub struct World {
     pub(crate) store: Store,
     pub(crate) chunks: FxHashMap<ChunkPos, Chunk>,
     pub(crate) timers: BTreeMap<(u64, u64), Timer>,
+    /// Of their events.
+    pub(crate) timer_bytes: usize,
     pub(crate) slices: Slices,
     pub(crate) log: Log,
     /// Static entities that differ, or once differed, from the generated ones.
@@ -88,6 +90,7 @@ impl World {
             serial: stored.serial,
             store,
             chunks: FxHashMap::default(),
+            timer_bytes: stored.timers.iter().map(Timer::event_bytes).sum(),
             timers: stored.timers.into_iter().map(|timer| (timer.key(), timer)).collect(),
             slices: Slices::new(stored.slices),
             log: Log { tick: stored.tick, ..Log::default() },
@@ -234,6 +237,15 @@ impl World {
 
     pub fn timer_count(&self) -> usize {
         self.timers.len()
+    }
+
+    pub fn is_full_of_timers(&self) -> bool {
+        self.timers.len() >= crate::limits::TIMERS || self.timer_bytes >= crate::limits::TIMER_BYTES
+    }
+
+    /// How many entities are saved, and about how many bytes their fields and items take.
+    pub fn saved_size(&self) -> (usize, usize) {
+        (self.store.saved.len(), self.store.saved_bytes)
     }
 
     /// As of the last sealed tick.

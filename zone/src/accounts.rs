@@ -5,7 +5,7 @@
 
 use crate::{
     Zone,
-    limits::{ACCOUNTS, ALIASES},
+    limits::{ACCOUNTS, ALIASES, OFFLINE_BYTES_EACH},
 };
 use everzone_protocol::{
     link::{SessionId, Whereabouts},
@@ -41,6 +41,18 @@ fn full() -> Reply {
 }
 
 impl Zone {
+    /// Whether its offline players take all the memory that they may.
+    pub(crate) fn is_crowded(&self) -> bool {
+        let (count, bytes) = self.world.saved_size();
+        let charged = count as u64 * OFFLINE_BYTES_EACH + bytes as u64;
+        self.settings.offline_bytes.is_some_and(|most| charged >= most)
+    }
+
+    /// A new player may come to rest in any zone, so each must have room.
+    fn takes_newcomers(&self) -> bool {
+        self.accounts.len() < ACCOUNTS && !self.is_crowded() && !self.strip.is_any_crowded()
+    }
+
     /// Whether a name is someone else's than the one with this proof.
     fn is_taken(&self, key: Account, proof: [u8; 32]) -> bool {
         let registered = self.accounts.get(&key).map(|it| it.proof);
@@ -92,7 +104,7 @@ impl Zone {
             }
             (_, None, _) => return Reply::Refused("the token is not one of this world's".into()),
             (_, Some(name), true) => return taken(name),
-            (None, Some(_), false) if self.accounts.len() >= ACCOUNTS => return full(),
+            (None, Some(_), false) if !self.takes_newcomers() => return full(),
             (None, Some(name), false) => match self.world.create_player(&self.strip, account, name)
             {
                 Ok(player) => {

@@ -136,19 +136,27 @@ impl ZoneActor {
             let left = Duration::from_nanos((period - (now + SLACK).as_nanos() % period) as u64);
             self.next_tick = (began + SLACK + left).max(Instant::now() + SLACK);
         }
+        // A link holds only so many batches, and one tick may have thousands of replies for it.
+        let mut batches = BTreeMap::new();
         for effect in self.zone.effects() {
-            self.carry_out(effect, context);
+            self.carry_out(effect, &mut batches, context);
+        }
+        for (link, batch) in batches {
+            if self.callers.get(&link).is_some_and(|caller| caller.try_send(batch).is_err()) {
+                self.drop_caller(link);
+            }
         }
     }
 
-    fn carry_out(&mut self, effect: Effect, context: &mut Context<Self>) {
+    fn carry_out(
+        &mut self,
+        effect: Effect,
+        batches: &mut BTreeMap<LinkId, Vec<FromZone>>,
+        context: &mut Context<Self>,
+    ) {
         match effect {
             Effect::Journal(jobs) => self.journal.do_send(Submit(jobs)),
-            Effect::ToCaller(link, batch) => {
-                if self.callers.get(&link).is_some_and(|caller| caller.try_send(batch).is_err()) {
-                    self.drop_caller(link);
-                }
-            }
+            Effect::ToCaller(link, batch) => batches.entry(link).or_default().extend(batch),
             Effect::ToPeer(zone, batch) => {
                 if self.peers.get(&zone).is_some_and(|peer| peer.try_send(batch).is_err()) {
                     self.drop_peer(zone);

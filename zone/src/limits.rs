@@ -5,6 +5,8 @@ pub const BACKLOG_S: u64 = 5;
 pub const BACKLOG_BYTES: usize = 256 << 20;
 /// Requests waiting for a tick or for the journal. More are answered as unavailable.
 pub const REQUESTS: usize = 8192;
+/// Logins that a zone serves each second, since each is then sent a whole view. The rest wait.
+pub const LOGINS_PER_S: u64 = 200;
 /// Actions of one player in one tick. The rest wait their turn.
 pub const ACTIONS_PER_TICK: usize = 64;
 /// Borders that one action may be carried over in search of its target.
@@ -20,6 +22,11 @@ pub const ATTACH_TICKS: u64 = 10;
 pub const ACCOUNTS: usize = 1_000_000;
 /// Their later names, and their ids at the game's backend, likewise.
 pub const ALIASES: usize = 2_000_000;
+/// What each saved entity is charged of `limits.offline_mib`, besides its fields and items: enough
+/// for a player's account, pose and kept answers.
+pub const OFFLINE_BYTES_EACH: u64 = 10 << 10;
+/// Refusals' reasons that are kept, for all players together. Past it a refusal is kept without.
+pub const REASONS_BYTES: usize = 64 << 20;
 /// Operators' tokens, and sanctions. More are refused.
 pub const TOKENS: usize = 1000;
 pub const SANCTIONS: usize = 50_000;

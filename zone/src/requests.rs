@@ -2,7 +2,7 @@
 
 use crate::{
     Effect, LinkId, Zone,
-    limits::{HOLD_S, LOOK_BLOCKS, REQUESTS},
+    limits::{HOLD_S, LOGINS_PER_S, LOOK_BLOCKS, REQUESTS},
     looks::Glimpse,
     players::instance,
 };
@@ -90,8 +90,9 @@ pub(crate) fn reply((link, id): Asker, reply: Reply) -> Effect {
 impl Zone {
     pub(crate) fn ask(&mut self, asker: Asker, request: Request) {
         let waiting = self.requests.for_tick.len() + self.requests.for_journal.len();
-        let busy =
-            self.refusal().or((waiting >= REQUESTS).then_some("too many requests are waiting"));
+        // So that a crowd at the door leaves room for operators.
+        let most = if matches!(request, Request::Login(_)) { REQUESTS / 2 } else { REQUESTS };
+        let busy = self.refusal().or((waiting >= most).then_some("too many requests are waiting"));
         match (request, busy) {
             (Request::Status, _) => {
                 self.gate.pass(reply(asker, Reply::Status(Box::new(self.status()))))
@@ -213,10 +214,10 @@ impl Zone {
 
     /// Returns the replies, which must wait for this tick's batch.
     pub(crate) fn serve_requests(&mut self, batch: &mut Batch, now_ms: u64) -> Vec<Effect> {
-        let mut replies = Vec::new();
+        let (mut replies, mut logins) = (Vec::new(), 0..LOGINS_PER_S.div_ceil(self.hz()));
         for (asker, request) in std::mem::take(&mut self.requests.for_tick) {
             let answer = match &request {
-                Request::Login(login) => Some(self.log_in(login)),
+                Request::Login(login) => logins.next().map(|_| self.log_in(login)),
                 &Request::Claim { key, account, proof } => Some(self.claim(key, account, proof)),
                 Request::Access(petition) => Some(self.rule_on(petition, now_ms)),
                 Request::Order { player, operator, order } => {

@@ -20,8 +20,9 @@ use std::{
 struct Neighbour {
     up: bool,
     takes_mail: bool,
-    /// It has no room either, so only a new player's saved avatar may go there.
+    /// If for a rewind, it has no room either, so only a new player's saved avatar may go there.
     walled: bool,
+    crowded: bool,
     /// Free slots, for a player and for anything else.
     room: [u32; 2],
     /// Slots that what we have sent it will take.
@@ -123,6 +124,7 @@ impl Strip {
     pub fn receive(&mut self, zone: ZoneId, frame: &Frame) {
         let Some(neighbour) = self.neighbours.get_mut(&zone) else { return };
         (neighbour.room, neighbour.walled) = (frame.room, frame.walled);
+        neighbour.crowded = frame.crowded;
         neighbour.watchers.deliver(frame, |piece, viewers| {
             let applied: Outcome = match piece {
                 _ if viewers.is_empty() => Ok(()),
@@ -138,6 +140,10 @@ impl Strip {
         });
         let awaited = std::mem::take(&mut self.awaited).into_iter();
         self.awaited = awaited.filter(|&cell| !self.has(cell)).collect();
+    }
+
+    pub fn is_any_crowded(&self) -> bool {
+        self.neighbours.values().any(|it| it.crowded)
     }
 
     /// Whether a zone has room for a thing as well as for a player of this weight.

@@ -172,8 +172,8 @@ impl Zone {
         for ((link, socket), news) in self.seats.news.drain(..) {
             frames.entry(link).or_default().players.push((socket, news));
         }
-        let (room, walled) = self.room();
-        if std::mem::replace(&mut self.told_room, (room, walled)) != (room, walled) {
+        let told @ (room, walled, crowded) = self.room();
+        if std::mem::replace(&mut self.told_room, told) != told {
             let map = &self.world.plan().map;
             let is_neighbour = |caller| matches!(caller, Caller::Zone(zone) if map.has_zone(zone));
             let zones = self.links.iter().filter(|(_, link)| is_neighbour(link.caller));
@@ -182,7 +182,7 @@ impl Zone {
         for (link, frame) in frames {
             self.gate.hold(Effect::ToCaller(
                 link,
-                vec![FromZone::Frame(Frame { room, walled, ..frame })],
+                vec![FromZone::Frame(Frame { room, walled, crowded, ..frame })],
             ));
         }
     }

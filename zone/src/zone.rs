@@ -37,6 +37,8 @@ pub struct Settings {
     pub retention: Retention,
     /// Slots that the spawns of one player may take, if there is a limit.
     pub spawns_per_player: Option<u32>,
+    /// What offline players may be charged before the world takes no new ones, likewise.
+    pub offline_bytes: Option<u64>,
 }
 
 pub(crate) struct Link {
@@ -90,7 +92,7 @@ pub struct Zone {
     pub(crate) has_recorded: bool,
     pub(crate) links: BTreeMap<LinkId, Link>,
     /// What calling zones were last told of [`room`](Self::room).
-    pub(crate) told_room: ([u32; 2], bool),
+    pub(crate) told_room: ([u32; 2], bool, bool),
     /// The last warning about each hook and slice.
     pub(crate) warnings: BTreeMap<String, String>,
     /// What the last tick logged about the game's code.
@@ -149,7 +151,7 @@ impl Zone {
             failed_matches: Vec::new(),
             deserted: 0,
             has_recorded: false,
-            told_room: ([0; 2], false),
+            told_room: ([0; 2], false, false),
             warnings: BTreeMap::new(),
             failures: Vec::new(),
             started: false,
@@ -180,9 +182,12 @@ impl Zone {
         self.mail.zones().filter(|&zone| zone != self.id())
     }
 
-    /// Free slots for what neighbours send, and whether it is walled.
-    pub(crate) fn room(&self) -> ([u32; 2], bool) {
-        if self.is_walled() { ([0; 2], true) } else { (self.world.room(), false) }
+    /// Free slots for what neighbours send, whether it takes no effects, and whether it is crowded.
+    pub(crate) fn room(&self) -> ([u32; 2], bool, bool) {
+        match self.is_walled() {
+            true => ([0; 2], true, self.is_crowded()),
+            false => (self.world.room(), self.world.is_full_of_timers(), self.is_crowded()),
+        }
     }
 
     /// Takes what the zone needs done. Call it after anything below.
@@ -198,8 +203,8 @@ impl Zone {
             self.caller_lost(old);
         }
         self.links.insert(link, Link { caller, greeted: false });
-        let (room, walled) = self.room();
-        let frame = Frame { room, walled, ..Frame::default() };
+        let (room, walled, crowded) = self.room();
+        let frame = Frame { room, walled, crowded, ..Frame::default() };
         self.gate.hold(Effect::ToCaller(link, vec![FromZone::Frame(frame)]));
     }
 

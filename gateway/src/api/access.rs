@@ -1,7 +1,7 @@
 //! Who may call a route.
 
 use super::{Audit, Problem};
-use crate::actor::Inlet;
+use crate::{actor::Inlet, connection};
 use actix_web::{
     Error, HttpMessage,
     body::BoxBody,
@@ -79,6 +79,7 @@ pub(super) async fn admit(
         return Err(Problem::new(StatusCode::FORBIDDEN, detail).into());
     }
     request.extensions_mut().insert(operator);
+    connection::receive_body(request.request());
     // A viewer changes nothing, and must not be able to crowd the audit log.
     if needed == Role::Viewer || request.method().is_safe() {
         return next.call(request).await;

@@ -5,7 +5,10 @@ use super::{
 };
 use crate::{
     cluster::Cluster,
-    limits::{ASSET_CACHE_BYTES, ASSET_TRANSFERS, UPLOAD_BYTES, UPLOAD_STALL, UPLOAD_TIME},
+    limits::{
+        ASSET_CACHE_BYTES, ASSET_TRANSFERS, ASSETS_HELD_BYTES, UPLOAD_BYTES, UPLOAD_STALL,
+        UPLOAD_TIME,
+    },
 };
 use actix_web::{
     HttpResponse,
@@ -22,9 +25,9 @@ use futures_util::StreamExt;
 use lru::LruCache;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
+    sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit},
     time::timeout,
 };
 
@@ -46,7 +49,20 @@ pub(super) fn routes() -> Vec<Route> {
     ]
 }
 
+/// An asset that takes its room for as long as the cache or any download has it.
+struct Held {
+    bytes: Bytes,
+    _room: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
 pub(crate) struct Assets {
+    held_room: Arc<Semaphore>,
     /// With the bytes that it holds.
     cache: Mutex<(LruCache<AssetId, Bytes>, usize)>,
     /// In bytes, so that an upload that stalls holds no more than it has sent.
@@ -59,6 +75,7 @@ impl Assets {
     pub fn new() -> Self {
         let [uploads, fetches] = [ASSET_TRANSFERS; 2].map(Semaphore::new);
         Self {
+            held_room: Arc::new(Semaphore::new(ASSETS_HELD_BYTES)),
             cache: Mutex::new((LruCache::unbounded(), 0)),
             upload_room: Semaphore::new(UPLOAD_BYTES),
             uploads,
@@ -70,7 +87,10 @@ impl Assets {
         self.cache.lock().expect("nothing panics with the lock").0.get(&id).cloned()
     }
 
-    fn keep(&self, id: AssetId, bytes: Bytes) {
+    fn keep(&self, id: AssetId, bytes: Bytes) -> Result<Bytes, Problem> {
+        let room = self.held_room.clone().try_acquire_many_owned(bytes.len() as u32);
+        let _room = room.map_err(|_| Problem::unavailable("too many downloads are under way"))?;
+        let bytes = Bytes::from_owner(Held { bytes, _room });
         let (cache, held) = &mut *self.cache.lock().expect("nothing panics with the lock");
         if cache.put(id, bytes.clone()).is_none() {
             *held += bytes.len() + ENTRY_BYTES;
@@ -80,6 +100,7 @@ impl Assets {
         {
             *held -= dropped.len() + ENTRY_BYTES;
         }
+        Ok(bytes)
     }
 
     /// An upload's bytes, and the room that they take.
@@ -108,12 +129,10 @@ impl Assets {
         }
         let _turn = self.fetches.acquire().await;
         // A crowd asks for a new asset all at once, and those ahead may have fetched it.
-        let bytes = match self.cached(id) {
-            Some(bytes) => bytes,
-            None => ask_keeper(cluster, id, Request::GetAsset(id)).await?,
-        };
-        self.keep(id, bytes.clone());
-        Ok(bytes)
+        match self.cached(id) {
+            Some(bytes) => Ok(bytes),
+            None => self.keep(id, ask_keeper(cluster, id, Request::GetAsset(id)).await?),
+        }
     }
 }
 
@@ -189,5 +208,21 @@ async fn instance(
     match cluster.ask(zone, Request::Instance { operator: by.name, asset, position }).await? {
         Reply::Found(entity) => Ok(Json(Placed { entity, zone })),
         other => Err(Problem::unexpected(&other)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn downloads_that_outlast_the_cache_hold_no_more_than_their_room() {
+        let (assets, largest) = (Assets::new(), Bytes::from(vec![0; ASSET_BYTES]));
+        let fetch = |nth: usize| assets.keep(AssetId::of(&[nth as u8]), largest.clone());
+        let most = ASSETS_HELD_BYTES / ASSET_BYTES;
+        let mut downloads = Vec::from_iter((0..most).map(|nth| fetch(nth).unwrap()));
+        assert!(fetch(most).is_err());
+        downloads.remove(0);
+        assert!(fetch(most).is_ok());
     }
 }

@@ -2,29 +2,23 @@
 
 use super::{Credentials, Door, Incoming, Link, handshake::shake, pair};
 use crate::{
-    limits::LINK_BATCH_BYTES,
+    limits::{HANDSHAKE, LINK_BATCH_BYTES, SILENCE, STRANGER_BYTES, STRANGERS},
     link::{Caller, FromZone, ToZone},
 };
 use bytes::Bytes;
 use everzone_world::ZoneId;
 use futures_util::{SinkExt, StreamExt};
 use serde::{Serialize, de::DeserializeOwned};
-use std::{io, sync::Arc, time::Duration};
+use std::{collections::VecDeque, io, time::Duration};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
-    sync::Semaphore,
+    sync::oneshot,
     time::{sleep, timeout},
 };
 use tokio_util::codec::{Framed, LengthDelimitedCodec};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// A peer that is paused or cut off sends no reset, so silence must end the link.
-const SILENCE: Duration = Duration::from_secs(5);
-const HANDSHAKE: Duration = Duration::from_secs(2);
-/// All that a stranger can make a zone hold: this many sockets, and bytes for each.
-const STRANGERS: usize = 256;
-const STRANGER_BYTES: usize = 1024;
 
 /// A stream whose other end has proved itself.
 pub struct Wire<S>(Framed<S, LengthDelimitedCodec>);
@@ -108,18 +102,25 @@ pub(super) async fn call(
 
 /// Hands each caller that proves itself to the zone behind `door`. It never returns.
 pub async fn serve(listener: TcpListener, credentials: Credentials, zone: ZoneId, door: Door) {
-    let strangers = Arc::new(Semaphore::new(STRANGERS));
-    while let Ok(permit) = strangers.clone().acquire_owned().await {
+    // Dropping one ends its handshake. To wait for a place would let silent sockets shut us out.
+    let mut strangers = VecDeque::<oneshot::Sender<()>>::new();
+    loop {
         let Ok((stream, from)) = listener.accept().await else {
             // Out of file handles, most likely. Others will close.
             sleep(HEARTBEAT).await;
             continue;
         };
-        let (credentials, door) = (credentials.clone(), door.clone());
+        let ((place, displaced), credentials, door) =
+            (oneshot::channel(), credentials.clone(), door.clone());
+        strangers.retain(|it| !it.is_closed());
+        strangers.push_front(place);
+        strangers.truncate(STRANGERS);
         tokio::spawn(async move {
             _ = stream.set_nodelay(true);
-            let opened = Wire::open(stream, &credentials, Caller::Zone(zone), None).await;
-            drop(permit);
+            let opened = tokio::select! {
+                opened = Wire::open(stream, &credentials, Caller::Zone(zone), None) => opened,
+                _ = displaced => return,
+            };
             match opened {
                 Ok((wire, (caller, callee))) => {
                     let ((ours, link), callee) = (pair(), callee.unwrap_or(zone));

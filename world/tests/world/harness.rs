@@ -143,6 +143,7 @@ pub struct State {
     chunks: BTreeMap<ChunkPos, StoredChunk>,
     grid: BTreeMap<EntityId, (ChunkPos, Entity)>,
     counts: [u32; 2],
+    saved_size: (usize, usize),
 }
 
 pub fn state(world: &World) -> State {
@@ -154,6 +155,7 @@ pub fn state(world: &World) -> State {
         chunks: chunks(world),
         grid: cells.flat_map(in_cell).collect(),
         counts: [world.static_count(), world.dynamic_count()],
+        saved_size: world.saved_size(),
     }
 }
 

@@ -134,6 +134,34 @@ fn only_mints_and_burns_change_the_totals() {
 }
 
 #[test]
+fn timers_are_bounded_in_bytes_through_a_restart_and_give_their_room_back() {
+    let (mut sim, event) = (Sim::new(), "x".repeat(DATA_BYTES - 3));
+    let schedule = |unit: &mut Unit| unit.after(1, &event);
+    let too_many =
+        |unit: &mut Unit| (0..=TIMER_BYTES / DATA_BYTES).try_for_each(|_| schedule(unit));
+    assert_refused(sim.run(too_many), "already scheduled");
+    (0..TIMER_BYTES / DATA_BYTES).for_each(|_| sim.run(schedule).unwrap());
+    assert!(sim.fork().is_full_of_timers());
+    sim.tick();
+    sim.run(schedule).unwrap();
+}
+
+#[test]
+fn what_offline_players_hold_is_counted() {
+    const DIARY: Field<String> = Field::server("diary");
+    let mut sim = Sim::new();
+    let player = sim.player;
+    sim.run(|unit| unit.set(player, DIARY, &"x".repeat(50_000))).unwrap();
+    assert_eq!(sim.world.saved_size(), (0, 0));
+    sim.play(&[Step::LogInOrOut]);
+    let before = sim.world.saved_size();
+    sim.run(|unit| unit.mint(player, Name::new("gold"), 1)).unwrap();
+    assert!((1, 50_000) < before && before < sim.world.saved_size());
+    sim.play(&[Step::LogInOrOut]);
+    assert_eq!(sim.world.saved_size(), (0, 0));
+}
+
+#[test]
 fn any_orientation_is_kept_to_a_quarter_of_a_degree() {
     let assert_near = |quat: DQuat| {
         let kept = Rotation::from_quat(quat).unwrap().quat();
