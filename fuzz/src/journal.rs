@@ -8,7 +8,7 @@ use everzone_journal::{
     Scan,
 };
 use everzone_world::{
-    Author, Filter, Plan, Slots, Tick, ZoneId, ZoneMap,
+    Author, Entity, EntityId, Field, Filter, Name, Plan, Slots, Spawn, Tick, ZoneId, ZoneMap,
     mend::{JobId, Marks, Rule, Selection, Trail},
 };
 use everzone_zone::{Settings, Zone};
@@ -18,6 +18,7 @@ use tempfile::TempDir;
 
 /// Of the fixture's world.
 pub const SIZE_M: u32 = 128;
+const CHECKSUM_BYTES: usize = 8;
 const PAGES: &str = "history_pages";
 
 struct Row {
@@ -25,18 +26,23 @@ struct Row {
     /// The columns of its key and its blob.
     columns: [String; 2],
     key: Value,
-    blob: Vec<u8>,
+    /// Without its checksum.
+    stored: Vec<u8>,
     /// It is a page, and the input is to be compressed for it.
     is_inflated: bool,
 }
 
 impl Row {
     fn body(&self) -> Vec<u8> {
-        let body = &self.blob[..self.blob.len() - 8];
-        if self.is_inflated { zstd::decode_all(body).unwrap() } else { body.into() }
+        if self.is_inflated {
+            zstd::decode_all(&self.stored[..]).unwrap()
+        } else {
+            self.stored.clone()
+        }
     }
 
-    fn seal(&self, body: &[u8]) -> Vec<u8> {
+    /// Stores a body, with the checksum that it should have.
+    fn write(&self, db: &Connection, body: &[u8]) {
         let body = if self.is_inflated { &zstd::bulk::compress(body, 1).unwrap() } else { body };
         let key = match &self.key {
             Value::Integer(number) => number.to_le_bytes().into(),
@@ -44,13 +50,26 @@ impl Row {
             other => panic!("{other:?} is no key"),
         };
         let hash = blake3::hash(&[body, self.table.as_bytes(), &key].concat());
-        [body, &hash.as_bytes()[..8]].concat()
-    }
-
-    fn write(&self, db: &Connection, blob: &[u8]) {
+        let blob = [body, &hash.as_bytes()[..CHECKSUM_BYTES]].concat();
         let Self { table, columns: [key, body], .. } = self;
         let sql = format!("UPDATE {table} SET {body} = ? WHERE {key} = ?");
         assert!(db.execute(&sql, (blob, &self.key)).unwrap() > 0);
+    }
+}
+
+/// Of the kinds that the fixture lacks. Their checksums are left blank.
+fn add_rows(db: &Connection) {
+    let spawn = Spawn::new(Name::new("wolf"), [9.0; 3]).active().field(Field::public("hp"), &7);
+    let wolf = Entity { id: EntityId::new(ZoneId(0), 1 << 20), ..spawn.build().unwrap() };
+    let motion = vec![(wolf.id, wolf.transform, vec![wolf.transform])];
+    let chunk = (vec!["stone"], vec![(70u32, 1u32), (256, 1)]);
+    for (table, body) in [
+        ("entity_snapshots VALUES (1, 0, ?, 1, 0)", postcard::to_stdvec(&vec![wolf])),
+        ("motion_checkpoint VALUES (0, ?)", postcard::to_stdvec(&motion)),
+        ("chunks VALUES (0, ?)", postcard::to_stdvec(&chunk)),
+    ] {
+        let blob = [body.unwrap(), vec![0; CHECKSUM_BYTES]].concat();
+        db.execute(&format!("INSERT OR IGNORE INTO {table}"), [blob]).unwrap();
     }
 }
 
@@ -68,7 +87,13 @@ fn read_rows(db: &Connection) -> Vec<Row> {
             let (id, blob): (Value, Vec<u8>) = row.unwrap();
             for is_inflated in [false, true].into_iter().filter(|&it| !it || table == PAGES) {
                 let (table, columns) = (table.clone(), [key.clone(), body.clone()]);
-                rows.push(Row { table, columns, key: id.clone(), blob: blob.clone(), is_inflated });
+                rows.push(Row {
+                    table,
+                    columns,
+                    key: id.clone(),
+                    stored: blob[..blob.len() - CHECKSUM_BYTES].into(),
+                    is_inflated,
+                });
             }
         }
     }
@@ -105,7 +130,10 @@ impl Forge {
         let (journal, _) = Found::in_folder(folder.path(), &plan()).unwrap().open().unwrap();
         let db = Connection::open(to).unwrap();
         db.pragma_update(None, "synchronous", "OFF").unwrap();
-        Self { journal, rows: read_rows(&db), db, _folder: folder }
+        add_rows(&db);
+        let rows = read_rows(&db);
+        rows.iter().for_each(|row| row.write(&db, &row.body()));
+        Self { journal, rows, db, _folder: folder }
     }
 
     /// Making one takes far longer than a check, so it is kept unless `work` says that it is spoilt.
@@ -133,14 +161,14 @@ pub fn read_row(bytes: &[u8]) -> bool {
     let [number, body @ ..] = bytes else { return false };
     Forge::lend(|Forge { journal, db, rows, .. }| {
         let row = &rows[usize::from(*number) % rows.len()];
-        row.write(db, &row.seal(body));
+        row.write(db, body);
         let read = read_all(journal);
         if let Err(problem) = &read {
             assert!(matches!(problem, Problem::Damaged(_)), "{problem:?} does not name damage");
         }
         let is_spoilt = read.is_ok() && undo_all(journal).is_err();
         if !is_spoilt {
-            row.write(db, &row.blob);
+            row.write(db, &row.body());
         }
         (read.is_ok(), is_spoilt)
     })

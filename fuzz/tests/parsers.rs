@@ -81,3 +81,23 @@ fn a_replica_refuses_a_view_or_a_block_that_no_world_has() {
     let absurd = [view(0, 17), view(0, -1), view(i32::MIN, 1), block(192), block(i32::MAX)];
     assert_eq!(absurd.map(is_taken), [false; 5]);
 }
+
+#[test]
+fn a_page_of_history_that_claims_a_terabyte_is_damage() {
+    const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+    let journal = Parser::named("journal");
+    let page = (journal.seeds)().into_iter().find(|seed| seed[1..].starts_with(ZSTD)).unwrap();
+    let forged = [&page[..1], ZSTD, b"\xc0\x00", &(1u64 << 40).to_le_bytes(), b"\x01\0\0"];
+    assert!(!check(journal, &forged.concat()));
+}
+
+/// Too many of a journal's bytes are names and hashes for chance to find each index among them.
+#[test]
+fn any_small_number_in_a_journal_may_be_larger() {
+    let journal = Parser::named("journal");
+    for seed in (journal.seeds)().into_iter().filter(|seed| seed.len() < 200) {
+        for at in (1..seed.len()).filter(|&at| seed[at] < 8) {
+            check(journal, &[&seed[..at], &[127], &seed[at + 1..]].concat());
+        }
+    }
+}
