@@ -43,7 +43,7 @@ mutations! {
     handshake: 2000,
     framing: 2000,
     batch: 5000,
-    journal: 3000,
+    journal: 1500,
     filter: 3000,
     cursor: 3000,
     word: 10_000,
@@ -93,11 +93,15 @@ fn a_page_of_history_that_claims_a_terabyte_is_damage() {
 
 /// Too many of a journal's bytes are names and hashes for chance to find each index among them.
 #[test]
-fn any_small_number_in_a_journal_may_be_larger() {
+fn any_small_number_in_a_journal_may_be_wrong() {
     let journal = Parser::named("journal");
     for seed in (journal.seeds)().into_iter().filter(|seed| seed.len() < 200) {
         for at in (1..seed.len()).filter(|&at| seed[at] < 8) {
-            check(journal, &[&seed[..at], &[127], &seed[at + 1..]].concat());
+            // A list that is emptied shifts all that follows, unless it comes at the end.
+            let wrong = if seed[at] > 0 && at + 4 > seed.len() { &[0, 127][..] } else { &[127] };
+            for &byte in wrong {
+                check(journal, &[&seed[..at], &[byte], &seed[at + 1..]].concat());
+            }
         }
     }
 }

@@ -68,6 +68,10 @@ impl Encoding {
 /// Whether arrays and maps claim more entries than there are bytes. Serde sets aside up to 1 MiB
 /// on the word of each, at every level.
 fn has_false_count(mut cbor: &[u8]) -> bool {
+    // Most messages have no byte that could begin a count of over 23.
+    if !cbor.iter().fold(false, |found, byte| found | matches!(byte & !0x20, 0x98..=0x9b)) {
+        return false;
+    }
     let (mut claimed, len) = (0usize, cbor.len());
     while let Ok(header) = Decoder::from(&mut cbor).pull() {
         match header {
