@@ -1,6 +1,6 @@
 """Holds every operation against the OpenAPI document: one real call, and Schemathesis's own.
 
-`API_EXAMPLES=200 pytest tests/test_openapi.py` is the long run. It adds every boundary value.
+`API_EXAMPLES=100 pytest tests/test_openapi.py` is the long run. It adds every boundary value.
 """
 
 import os
