@@ -5,7 +5,7 @@
 //! turns, and one that is being answered is not read.
 
 use crate::{
-    limits::{READ_BYTES, REQUEST_S},
+    limits::{HEAD_BYTES, READ_BYTES, REQUEST_S},
     visitors::{Place, Visitors},
 };
 use actix_web::{
@@ -35,9 +35,16 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+/// For a request.
+#[derive(Default)]
+struct Wait {
+    bytes_read: usize,
+    /// It is made when there is first nothing to read.
+    patience: Option<LocalBoxFuture<'static, ()>>,
+}
+
 enum Phase {
-    /// For a request, until the future ends. That is made when there is first nothing to read.
-    Waiting(Option<LocalBoxFuture<'static, ()>>),
+    Waiting(Wait),
     Answering,
     /// An operator's request, whose body may be large.
     Receiving,
@@ -80,7 +87,7 @@ pub(crate) async fn take_turn(
     let response = response.await;
     line.enter(match &response {
         Ok(it) if it.status() == StatusCode::SWITCHING_PROTOCOLS => Phase::Playing,
-        _ => Phase::Waiting(None),
+        _ => Phase::Waiting(Wait::default()),
     });
     response
 }
@@ -128,7 +135,7 @@ impl Connection {
             },
             None => Box::new(stream),
         };
-        let line = Line(Rc::new(RefCell::new((Phase::Waiting(None), None))));
+        let line = Line(Rc::new(RefCell::new((Phase::Waiting(Wait::default()), None))));
         Ok(Self { io, line, bytes_read: 0, is_blocked: false, stop, _place })
     }
 
@@ -170,14 +177,22 @@ impl AsyncRead for Connection {
             Phase::Receiving => Pin::new(&mut self.io).poll_read(task, buffer),
             Phase::Answering => Poll::Pending,
             Phase::Waiting(_) if self.is_blocked => Poll::Pending,
-            Phase::Waiting(wait) => match self.read_in_turn(task, buffer) {
-                Poll::Pending => {
-                    let begin = || patience(self.stop.clone()).fuse().boxed_local();
-                    // Nothing read means the end.
-                    wait.get_or_insert_with(begin).poll_unpin(task).map(Ok)
+            Phase::Waiting(wait) => {
+                let start = buffer.filled().len();
+                let read = self.read_in_turn(task, buffer);
+                let piece = &mut buffer.filled_mut()[start..];
+                wait.bytes_read += piece.len();
+                if wait.bytes_read > HEAD_BYTES {
+                    // No head can hold these, so it is refused. A refused body is still drained.
+                    piece.fill(0);
                 }
-                read => read,
-            },
+                if read.is_ready() {
+                    return read;
+                }
+                let begin = || patience(self.stop.clone()).fuse().boxed_local();
+                // Nothing read means the end.
+                wait.patience.get_or_insert_with(begin).poll_unpin(task).map(Ok)
+            }
         }
     }
 }

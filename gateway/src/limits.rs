@@ -21,6 +21,10 @@ pub const TURN_WAIT: Duration = Duration::from_secs(5);
 pub const REQUEST_S: u64 = 10;
 /// What is read of one connection before each other has had its turn.
 pub const READ_BYTES: usize = 1 << 10;
+/// A request's head. The library reads it anew for each piece that comes.
+pub const HEAD_BYTES: usize = 32 << 10;
+/// KiB of messages that are a KiB or longer, read for one address each second. The rest wait.
+pub const LONG_KIB_PER_S: u32 = 1000;
 /// Addresses, and players, whose rates are being counted. The one least recently seen is forgotten.
 pub const ADDRESSES_COUNTED: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
 /// Connections that are taken beyond `limits.connections`, so that operators get through.

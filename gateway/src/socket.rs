@@ -33,6 +33,7 @@ use std::{
     },
     task::{Context, Poll, Waker},
 };
+use tokio::time::{Sleep, sleep};
 use tokio_util::codec::Decoder;
 
 struct Pump {
@@ -44,20 +45,28 @@ struct Pump {
     codec: Codec,
     /// The start of a message that comes in several frames.
     partial: Option<(Encoding, BytesMut)>,
+    /// A message that waits for its turn. Nothing more is read meanwhile.
+    held: Option<(Pin<Box<Sleep>>, Encoding, Bytes)>,
     writes: Writes,
     /// A socket counts for as long as it is open, which may be longer than its session.
-    _visit: Arc<Visit>,
+    visit: Arc<Visit>,
 }
 
 impl Pump {
-    fn read(&mut self) {
-        // The connection polls its body after each read, so a wake would only poll it twice.
-        let task = &mut Context::from_waker(Waker::noop());
-        while let Some(Poll::Ready(chunk)) =
-            self.payload.as_mut().map(|it| it.poll_next_unpin(task))
-        {
-            let Some(Ok(chunk)) = chunk else { return self.stop_reading(None) };
-            self.received.extend_from_slice(&chunk);
+    fn read(&mut self, task: &mut Context) {
+        while let Some(payload) = &mut self.payload {
+            if let Some((turn, encoding, bytes)) = &mut self.held {
+                let Poll::Ready(()) = turn.as_mut().poll(task) else { return };
+                self.inlet.tell(|gateway| gateway.hear_socket(self.socket, *encoding, bytes));
+                self.held = None;
+            } else {
+                // The connection polls its body after each read, so a wake would only poll it twice.
+                match payload.poll_next_unpin(&mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(Some(Ok(chunk))) => self.received.extend_from_slice(&chunk),
+                    Poll::Ready(_) => return self.stop_reading(None),
+                    Poll::Pending => return,
+                }
+            }
             match self.decode() {
                 Ok(()) => {}
                 Err(ProtocolError::Overflow) => self.stop_reading(Some(format!(
@@ -69,7 +78,9 @@ impl Pump {
     }
 
     fn decode(&mut self) -> Result<(), ProtocolError> {
-        while let Some(frame) = self.codec.decode(&mut self.received)? {
+        while self.held.is_none()
+            && let Some(frame) = self.codec.decode(&mut self.received)?
+        {
             let message = match frame {
                 Frame::Text(bytes) => Some((Encoding::Json, bytes)),
                 Frame::Binary(bytes) => Some((Encoding::Cbor, bytes)),
@@ -84,10 +95,16 @@ impl Pump {
                     break;
                 }
             };
-            self.inlet.tell(|gateway| match message {
-                Some((encoding, bytes)) => gateway.hear_socket(self.socket, encoding, &bytes),
-                None => _ = gateway.admit(self.socket, &[]),
-            });
+            let Some((encoding, bytes)) = message else {
+                self.inlet.tell(|gateway| _ = gateway.admit(self.socket, &[]));
+                continue;
+            };
+            match self.visit.count_message(bytes.len()) {
+                Some(wait) => self.held = Some((Box::pin(sleep(wait)), encoding, bytes)),
+                None => {
+                    self.inlet.tell(|gateway| gateway.hear_socket(self.socket, encoding, &bytes))
+                }
+            }
         }
         Ok(())
     }
@@ -123,7 +140,7 @@ impl Stream for Pump {
     type Item = Result<Bytes, Infallible>;
 
     fn poll_next(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<Option<Self::Item>> {
-        self.read();
+        self.read(task);
         self.writes.poll_piece(task).map(|piece| piece.map(Ok))
     }
 }
@@ -170,6 +187,6 @@ pub(crate) async fn play(
     let (payload, received) = (Some(payload), BytesMut::new());
     let codec = Codec::new().max_size(CLIENT_MESSAGE_BYTES);
     let pump =
-        Pump { socket, inlet, payload, received, codec, partial: None, writes, _visit: visit };
+        Pump { socket, inlet, payload, received, codec, partial: None, held: None, writes, visit };
     Ok(HttpResponse::from(response.finish()).set_body(BodyStream::new(pump)).map_into_boxed_body())
 }

@@ -4,7 +4,10 @@ use crate::{
     Range,
     addresses::{self, is_among},
     api::Problem,
-    limits::{ACTION_BURST, ADDRESS_BURST, ADDRESSES_COUNTED, SPARE_PER_ADDRESS, TURN_WAIT},
+    limits::{
+        ACTION_BURST, ADDRESS_BURST, ADDRESSES_COUNTED, LONG_KIB_PER_S, SPARE_PER_ADDRESS,
+        TURN_WAIT,
+    },
     pace::Pace,
 };
 use actix_web::{HttpRequest, http::StatusCode};
@@ -83,6 +86,7 @@ struct Counts {
     requests: Pace<IpNet>,
     actions: Pace<Account>,
     actions_from: Pace<IpNet>,
+    long_kib: Pace<IpNet>,
     joins: Tally,
     guests: Tally,
 }
@@ -119,6 +123,7 @@ impl Visitors {
             requests: Pace::new(quotas.requests_per_second, ADDRESS_BURST),
             actions: Pace::new(quotas.actions_per_second, ACTION_BURST),
             actions_from: Pace::new(quotas.actions_per_address, ADDRESS_BURST),
+            long_kib: Pace::new(LONG_KIB_PER_S, Duration::ZERO),
             joins,
             guests,
         });
@@ -208,6 +213,16 @@ impl Visit {
             source.into_iter().for_each(|it| actions_from.take(it, 1 + (bytes >> 10) as u32, now));
         }
         is_due
+    }
+
+    /// Counts a message, and says how long it must wait, if at all. A long one is slow to decode.
+    pub fn count_message(&self, bytes: usize) -> Option<Duration> {
+        let kib = Some(bytes as u32 >> 10).filter(|&kib| kib > 0)?;
+        let (source, now) = (self.visitors.source(self.address)?, Instant::now());
+        let long_kib = &mut self.visitors.counts().long_kib;
+        let wait = long_kib.wait(&source, now);
+        long_kib.take(source, kib, now);
+        Some(wait)
     }
 
     pub fn count_guest(&self) -> Result<(), String> {

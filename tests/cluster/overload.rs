@@ -117,12 +117,28 @@ fn requests_past_the_rate_wait_and_far_past_it_are_refused() {
 }
 
 #[test]
+fn long_messages_from_one_address_wait_their_turn_and_keep_their_order() {
+    let cluster = Cluster::up("limits.shared_addresses = ['127.0.0.1']");
+    let mut ada = connect_from(&cluster, 2, None).unwrap().named("ada").welcomed();
+    let started = Instant::now();
+    for id in 1..=36 {
+        let padding = " ".repeat(id as usize % 2 * (60 << 10));
+        ada.send(json!({"type": "action", "id": id, "action": say("hello"), "padding": padding}));
+    }
+    (1..=36).for_each(|id| assert_eq!(ada.expect("ack", "")["id"], id));
+    // The last of 18 comes after 1,020 KiB.
+    assert!(started.elapsed().as_secs() >= 1);
+}
+
+#[test]
 fn huge_and_deeply_nested_requests_are_refused() {
     let cluster = Cluster::up("");
-    for header in [format!("a: {}\r\n", "x".repeat(140 << 10)), "a: b\r\n".repeat(100)] {
+    let long = |kib: usize| format!("a: {}\r\n", "x".repeat(kib << 10));
+    for (header, expected) in [(long(31), 200), (long(33), 400), ("a: b\r\n".repeat(100), 431)] {
         let request = HEALTH.replace("host", &format!("{header}host"));
-        assert_eq!(status(&sending(dial(&cluster.address, 1), &request)), Some(431));
+        assert_eq!(status(&sending(dial(&cluster.address, 1), &request)), Some(expected));
     }
+    cluster.with_token(None).call("POST /api/assets", vec![7; 100 << 10]).is_problem(401, "token");
     let nested = format!(r#"{{"players": [], "options": {}"#, "[".repeat(50_000));
     cluster.call("POST /api/matches", nested).is_problem(400, "recursion");
     cluster.call("POST /api/matches", " ".repeat(65_537)).is_problem(413, "64 KiB");

@@ -74,7 +74,7 @@ fn actions(nth: u64, action: Value) -> Vec<u8> {
 /// Nearly as long and as deep as a message may be.
 fn monster(_: u64) -> Vec<u8> {
     static MONSTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        let input = (0..100).fold(json!(vec![0; 60_000]), |inner, _| json!([inner]));
+        let input = (0..60).fold(json!(vec![0; 60_000]), |inner, _| json!([inner]));
         message(json!({"type": "input", "seq": 1, "input": input}))
     });
     MONSTER.clone()
