@@ -66,7 +66,8 @@ fn every_call_fails_in_turn() {
 fn nothing_is_built_on_a_commit_whose_sync_failed() {
     let file = Path::new(".").join(DATA).join("fabric_journal_0.db-wal");
     let sync = |nth| Call { kind: "sync".into(), file: file.clone(), nth };
-    let faults = [Fault(Mishap::FullDisk, sync(1)), Fault(Mishap::Kill, sync(3))];
+    // The second commit fails. So does the checkpoint on closing, which would have dropped it.
+    let faults = [Fault(Mishap::FullDisk, sync(2)), Fault(Mishap::Kill, sync(3))];
     let life = Life::with("wal_autocheckpoint = 4096", "wal_autocheckpoint =    0");
     suffer(&life, Disk::new(|_| {}), &faults);
 }
