@@ -127,11 +127,10 @@ impl Zone {
         let kept = self.standings.edit(player);
         (kept.in_match, kept.detours) = (Some(id), 0);
         let standing = Standing { session: kept.session, ..Standing::default() };
-        if let Some(seat) = self.seats.seat_of(player) {
+        if let Some(seat) = self.seats.unseat(player) {
             self.seats
                 .dismiss(seat, PlayerNews::Moved(Some(Whereabouts { zone: id, crossings: 0 })));
         }
-        self.seats.end_grace(player);
         let luggage = Luggage { standing, answers: self.answers.copy(player) };
         self.post(id.maker(), Letter::Enter { id, player, avatar, luggage });
         Reply::Done

@@ -83,9 +83,12 @@ impl Seats {
         }
     }
 
-    /// Has a player with no seat logged out at their next turn.
-    pub fn end_grace(&mut self, player: EntityId) {
-        self.online.entry(player).and_modify(|online| online.idle = u32::MAX.into());
+    /// Has a player logged out at their next turn, even if the seat that this returns has been
+    /// attached again by then.
+    pub fn unseat(&mut self, player: EntityId) -> Option<SeatId> {
+        let online = self.online.get_mut(&player)?;
+        online.idle = u32::MAX.into();
+        online.seat.take()
     }
 
     pub fn seat_of(&self, player: EntityId) -> Option<SeatId> {
