@@ -74,8 +74,10 @@ pub(super) fn resolve(
     let mut is_changed = block.is_some_and(|[now, wanted]| now != wanted);
     let mut wanted = None;
     if writes.iter().any(|write| write.entry().is_some()) {
-        let now = container()?.map(|now| Contents { inventory: Default::default(), ..now });
-        wanted = wind_back(now.clone(), writes, kept);
+        // A resume takes a block entity out with its items. A job must not make them anew.
+        let emptied = |it| Contents { inventory: Default::default(), ..it };
+        let now = container()?.map(emptied);
+        wanted = wind_back(now.clone(), writes, kept).map(emptied);
         is_changed |= wanted != now;
     }
 
