@@ -24,6 +24,7 @@ use std::path::Path;
 /// A stopped world that has been verified. It holds the journals' locks.
 pub struct Resharding {
     zones: Vec<Stopped>,
+    matches: Vec<Stopped>,
     pub holdings: Holdings,
 }
 
@@ -33,8 +34,8 @@ impl Resharding {
         // The new journals will be of this version of the game.
         plans.iter().try_for_each(|plan| Found::in_folder(data, plan).map(drop))?;
         let (holdings, mut zones) = sound(plans, data)?;
-        zones.truncate(plans.len());
-        Ok(Self { zones, holdings })
+        let matches = zones.split_off(plans.len());
+        Ok(Self { zones, matches, holdings })
     }
 
     /// The matches that are running. They cannot come along, so they end with no rewards.
@@ -64,6 +65,7 @@ impl Resharding {
                 residents.deliver(from, to.world.plan(), letter.clone());
             }
         }
+        self.matches.iter().for_each(|it| residents.bring_home(&it.zone));
         for Stopped { journal, zone, .. } in &mut self.zones {
             let plan = zone.world.plan();
             let Recovered { mut stored, mut rows, .. } = journal.restart(plan)?;

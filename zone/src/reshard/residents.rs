@@ -1,6 +1,6 @@
 //! Finds a new zone for every entity and scheduled update, and for what travels with a player.
 
-use crate::{arrivals::Arrival, crossing::Emigrant};
+use crate::{Zone, arrivals::Arrival, crossing::Emigrant};
 use everzone_journal::{Problem, Rows, Successors, Table};
 use everzone_protocol::link::{Answer, Letter, Luggage, Parcel, Standing};
 use everzone_world::{
@@ -25,7 +25,7 @@ pub(crate) struct Residents {
     seed: u64,
     standings: BTreeMap<EntityId, Standing>,
     answers: BTreeMap<(EntityId, u64), Vec<Answer>>,
-    /// In the mail, and so newer than what a zone has.
+    /// In the mail or in a match.
     luggage: Vec<(EntityId, Luggage)>,
 }
 
@@ -76,6 +76,19 @@ impl Residents {
             | Letter::Witness => return,
         };
         self.expect(to, arrival);
+    }
+
+    /// A match ends with no rewards, but the action ids that it has answered stay used.
+    pub fn bring_home(&mut self, ended: &Zone) {
+        for (&player, standing) in ended.standings.iter() {
+            let (standing, answers) = (standing.clone(), ended.answers.copy(player));
+            self.luggage.push((player, Luggage { standing, answers }));
+        }
+        for letter in ended.mail.unacknowledged() {
+            if let Letter::ForPlayer { player, parcel: Parcel::Return(Some(luggage)) } = letter {
+                self.luggage.push((*player, luggage.clone()));
+            }
+        }
     }
 
     fn expect(&mut self, old: &Plan, arrival: Arrival) {
@@ -196,8 +209,14 @@ impl Residents {
         for (player, Luggage { standing, answers }) in self.luggage {
             // After a match, only the answers are newer than what the avatar kept.
             self.standings.entry(player).or_insert(standing);
-            self.answers.extract_if((player, 0)..=(player, u64::MAX), |_, _| true).for_each(drop);
-            self.answers.extend(answers.into_iter().map(|(page, it)| ((player, page), it)));
+            let pages = (player, 0)..=(player, u64::MAX);
+            let kept = self.answers.range(pages.clone()).next_back();
+            if answers.last().map(|(page, it)| (*page, it.len()))
+                > kept.map(|(&(_, page), it)| (page, it.len()))
+            {
+                self.answers.extract_if(pages, |_, _| true).for_each(drop);
+                self.answers.extend(answers.into_iter().map(|(page, it)| ((player, page), it)));
+            }
         }
         for (player, Standing { online, .. }) in self.standings {
             // A session is numbered by the player's home, which may now be another zone.
