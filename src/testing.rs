@@ -118,7 +118,7 @@ impl TestWorld {
     /// Kills every zone and match, restarts them from their journals, and waits for the players.
     #[track_caller]
     pub fn crash(&mut self) {
-        self.zone_ids().into_iter().for_each(|zone| self.cluster.kill(zone));
+        self.cluster.zone_ids().into_iter().for_each(|zone| self.cluster.kill(zone));
         self.step(1);
         self.cluster.heal();
         self.recording = None;
@@ -206,13 +206,9 @@ impl TestWorld {
 impl TestWorld {
     #[track_caller]
     fn ask(&mut self, zone: ZoneId, request: Request) -> Reply {
-        let reply = (0..100).find_map(|_| {
-            let reply = self.cluster.ask(zone, request.clone());
-            self.cluster.run_ms(if reply.is_none() { 10 } else { 0 });
-            reply
-        });
+        let reply = self.cluster.insist(zone, request);
         self.rest();
-        match reply.expect("the zone can be reached") {
+        match reply {
             Reply::Refused(why) | Reply::Conflict(why) | Reply::Unavailable(why) => panic!("{why}"),
             reply => reply,
         }
@@ -311,13 +307,8 @@ impl TestWorld {
 
 /// What to assert on.
 impl TestWorld {
-    /// Matches come last.
-    fn zone_ids(&self) -> Vec<ZoneId> {
-        self.cluster.map().zones().chain(self.cluster.matches()).collect()
-    }
-
     fn zones(&self) -> impl DoubleEndedIterator<Item = &Zone> {
-        self.zone_ids().into_iter().filter_map(|id| self.cluster.zone(id))
+        self.cluster.zone_ids().into_iter().filter_map(|id| self.cluster.zone(id))
     }
 
     /// A match's avatar comes before the one that waits for it, and one that is held before one that is leaving.

@@ -12,7 +12,8 @@ pub(crate) struct Counts(BTreeMap<Cow<'static, str>, u64>);
 fn count(db: &Connection, table: &str) -> Result<u64> {
     // The name has been read from the file.
     let table = table.replace('"', "");
-    Ok(db.query_row(&format!(r#"SELECT count(*) FROM "{table}""#), [], |row| row.get(0))?)
+    let mut select = db.prepare_cached(&format!(r#"SELECT count(*) FROM "{table}""#))?;
+    Ok(select.query_row([], |row| row.get(0))?)
 }
 
 /// Sets rows of a table of a key and a `body`. None deletes one. Returns how many it has gained.

@@ -35,7 +35,8 @@ pub(crate) fn set_version(db: &Connection, version: u32) -> Result<()> {
 }
 
 fn stored(db: &Connection, what: &str) -> Result<String> {
-    let value = db.query_row("SELECT value FROM identity WHERE what = ?", [what], |row| row.get(0));
+    let mut select = db.prepare_cached("SELECT value FROM identity WHERE what = ?")?;
+    let value = select.query_row([what], |row| row.get(0));
     value.optional()?.ok_or_else(|| Problem::Damaged(format!("it does not record {what}")))
 }
 

@@ -27,7 +27,7 @@ use bytes::Bytes;
 use everzone_world::{
     Address, AssetId, Census, ChunkPos, Entry, Filter, Plan, Stored, StoredChunk, Timer, ZoneId,
 };
-use rusqlite::{Connection, TransactionState, backup::Backup};
+use rusqlite::{Connection, TransactionState, backup::Backup, config::DbConfig};
 use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 pub enum Job {
@@ -166,6 +166,11 @@ pub(crate) fn create(db: &Connection, plan: &Plan) -> Result<()> {
 pub(crate) fn recover(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered)> {
     schema::check(db)?;
     identity::check(db, plan)?;
+    read_back(db, plan)
+}
+
+/// The same, for a journal that is known to be this plan's.
+fn read_back(db: &Connection, plan: &Plan) -> Result<(Caches, Recovered)> {
     let written: Vec<u8> = db.query_row("SELECT body FROM clock", [], |row| row.get(0))?;
     let (clock, counts, assets, commits): (Clock, Counts, Assets, u64) =
         CLOCK.unpack(written.clone())?;
@@ -202,6 +207,8 @@ impl Journal {
         lock: Option<Lock>,
     ) -> Self {
         db.set_prepared_statement_cache_capacity(160);
+        // Otherwise SQLite plans a query on an index anew for each value that is bound to it.
+        _ = db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
         Self { copies: Copies::default(), db, caches, batches: 0, zone, path, lock }
     }
 
@@ -209,24 +216,25 @@ impl Journal {
     pub fn in_memory(plan: &Plan) -> (Self, Recovered) {
         let db = Connection::open_in_memory().expect("memory opens");
         create(&db, plan).expect("memory can be written");
-        let (caches, recovered) = recover(&db, plan).expect("a new journal recovers");
+        let (caches, recovered) = read_back(&db, plan).expect("a new journal recovers");
         (Self::new(db, caches, plan.zone, "in memory".into(), None), recovered)
     }
 
-    /// The same, with all that this one holds.
-    pub fn into_memory(self) -> std::result::Result<Self, Error> {
-        let copy = || -> Result<Connection> {
+    /// The same, with all that this one has committed.
+    pub fn copy_to_memory(&self, plan: &Plan) -> std::result::Result<Self, Error> {
+        let copy = || {
             let mut db = Connection::open_in_memory()?;
             Backup::new(&self.db, &mut db)?.step(-1)?;
-            Ok(db)
+            let (caches, _) = read_back(&db, plan)?;
+            Ok(Self::new(db, caches, self.zone, "in memory".into(), None))
         };
-        let db = copy().map_err(|problem| self.error(problem))?;
-        Ok(Self::new(db, self.caches, self.zone, "in memory".into(), None))
+        copy().map_err(|problem| self.error(problem))
     }
 
     /// Forgets all but what was committed, and reads that back as a restart would.
     pub fn restart(&mut self, plan: &Plan) -> std::result::Result<Recovered, Error> {
-        let (caches, recovered) = recover(&self.db, plan).map_err(|problem| self.error(problem))?;
+        let (caches, recovered) =
+            read_back(&self.db, plan).map_err(|problem| self.error(problem))?;
         (self.caches, self.batches) = (caches, 0);
         Ok(recovered)
     }

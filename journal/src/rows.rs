@@ -88,7 +88,8 @@ impl Rows {
     pub(crate) fn read(db: &Connection) -> Result<Self> {
         let mut tables = BTreeMap::new();
         for table in Table::ALL {
-            let mut select = db.prepare(&format!("SELECT key, body FROM {}", table.name()))?;
+            let mut select =
+                db.prepare_cached(&format!("SELECT key, body FROM {}", table.name()))?;
             let rows = select.query_and_then([], |row| {
                 let key: Vec<u8> = row.get(0)?;
                 let body = Place(table.name(), Key::Bytes(&key)).unseal(row.get(1)?)?;

@@ -1,6 +1,8 @@
 //! The cluster, and how its time passes.
 
 use crate::{
+    Report,
+    backups::Backups,
     checks::{Ledger, Witnessed},
     gateways::GatewayHost,
     links::Links,
@@ -9,10 +11,11 @@ use crate::{
     players::Client,
     zones::ZoneHost,
 };
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use everzone_journal::Retention;
+use everzone_protocol::play::{Encoding, ServerMessage};
 use everzone_world::{Game, Plan, Rules, Setup, Slots, ZoneId, ZoneMap};
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 use std::{collections::BTreeMap, fmt, hash::Hasher, sync::Arc};
 
 /// How long a wait may take, in virtual time, before it fails.
@@ -33,6 +36,8 @@ pub struct Options {
     pub view_cells: i32,
     pub logout_grace_s: u64,
     pub retention: Retention,
+    /// Clients take turns at these.
+    pub encodings: &'static [Encoding],
     /// Prints what happens to stdout.
     pub trace: bool,
 }
@@ -50,6 +55,7 @@ impl Default for Options {
             view_cells: 2,
             logout_grace_s: 2,
             retention: Retention::default(),
+            encodings: &Encoding::ALL,
             trace: false,
         }
     }
@@ -68,8 +74,13 @@ pub struct Cluster {
     pub(crate) clients: Vec<Client>,
     pub(crate) links: Links,
     pub(crate) sockets: BTreeMap<u64, Wire<Bytes, Bytes>>,
+    /// Long messages to clients, by their bytes.
+    pub(crate) decoded: FxHashMap<BytesMut, ServerMessage>,
     pub(crate) operator: Operator,
+    pub(crate) backups: Backups,
     pub(crate) ledger: Ledger,
+    /// What has been done so far.
+    pub report: Report,
     /// What zones have logged about the game's code.
     pub failures: Vec<String>,
     /// Of all that clients have been sent, and when.
@@ -81,8 +92,9 @@ impl Cluster {
     /// Starts every zone and gateway, and waits until they are linked.
     pub fn new<G: Game>(config: G::Config, options: Options) -> Self {
         let Options { seed, size_m, tick_hz, .. } = options;
-        let game = Witnessed::<G>::new(config, Setup { seed, size: size_m, tick_hz });
-        Self::start(Arc::new(game.expect("the game accepts its configuration")), options, true)
+        let game = G::new(config, Setup { seed, size: size_m, tick_hz });
+        let rules = Arc::new(game.expect("the game accepts its configuration"));
+        Self::start(Arc::new(Witnessed { rules, is_match: false }), options, true)
     }
 
     /// Runs the game exactly as it is, and does not check the engine's promises.
@@ -97,23 +109,26 @@ impl Cluster {
             let (rules, map) = (rules.clone(), map.clone());
             Plan { rules, zone, map, seed, tick_hz, static_entities, slots }
         };
+        let plans: Vec<Plan> = map.zones().map(plan).collect();
         let mut cluster = Self {
-            zones: map.zones().map(plan).map(ZoneHost::new).collect(),
+            ledger: Ledger::new(&plans, is_checked),
+            zones: plans.into_iter().map(ZoneHost::new).collect(),
             gateways: (0..options.gateways).map(|_| GatewayHost::default()).collect(),
-            ledger: Ledger::new(map.zones().filter(|_| is_checked).map(plan)),
+            backups: Backups::default(),
+            report: Report::default(),
             failures: Vec::new(),
             matches: BTreeMap::new(),
             clients: Vec::new(),
             net: Net::default(),
             links: Links::default(),
             sockets: BTreeMap::new(),
+            decoded: FxHashMap::default(),
             operator: Operator::default(),
             hasher: FxHasher::default(),
             numbers: 0,
             options,
             map,
         };
-        cluster.ledger.is_off = !is_checked;
         cluster.settle();
         cluster.run_ticks(2);
         cluster
@@ -196,6 +211,7 @@ impl Cluster {
         self.run_gateways(second);
         self.run_clients(second);
         self.check_counts();
+        self.run_backup();
         if redial {
             self.dial_links();
             self.dial_sockets();

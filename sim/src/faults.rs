@@ -20,6 +20,11 @@ impl Cluster {
         self.map.zones().map(Node::Zone).chain(gateways).collect()
     }
 
+    /// The servers and the matches.
+    pub fn nodes(&self) -> Vec<Node> {
+        self.servers().into_iter().chain(self.matches.keys().map(|&id| id.into())).collect()
+    }
+
     /// Ends a zone or a gateway at once. What it has sent still arrives; a zone loses every batch
     /// that is not yet committed, and its journal is checked for all that is.
     pub fn kill(&mut self, node: impl Into<Node>) {
@@ -30,9 +35,11 @@ impl Cluster {
         self.sockets.values_mut().for_each(|wire| wire.hang_up(&self.net, node));
         match node {
             Node::Zone(zone) => {
-                self.host_mut(zone).die();
-                if let Some(host) = self.zones.get_mut(zone.index()) {
-                    self.ledger.audit(&host.plan, &mut host.journal);
+                let host = self.zones.get_mut(zone.index()).or(self.matches.get_mut(&zone));
+                let host = host.expect("the zone exists");
+                if host.die() {
+                    host.recovered =
+                        Some(self.ledger.audit(&host.plan, &mut host.journal, "after a kill"));
                 }
             }
             Node::Gateway(gateway) => {
@@ -41,6 +48,23 @@ impl Cluster {
             }
             Node::Disk(_) | Node::Player(_) => panic!("only zones and gateways can be killed"),
         }
+    }
+
+    /// Kills a server's machine, with a zone's matches, and loses whatever they have in flight.
+    pub fn cut_power(&mut self, node: impl Into<Node>) {
+        let node = node.into();
+        let guests = self.matches().into_iter().filter(|id| node == id.maker().into());
+        for node in guests.map(Node::Zone).chain([node]) {
+            self.nodes().into_iter().for_each(|other| self.cut(node, other));
+            self.kill(node);
+        }
+    }
+
+    /// Has a zone's next commit end in an I/O error, whether or not it `lands` on the disk. The
+    /// zone plays on until it hears of that, and then restarts.
+    pub fn fail_commit(&mut self, zone: ZoneId, lands: bool) {
+        self.trace(format_args!("zone {zone}'s next commit will fail, and land: {lands}"));
+        self.host_mut(zone).failing = Some(lands);
     }
 
     /// Asks a zone to stop cleanly, which it does once its last snapshot is durable.
@@ -110,31 +134,31 @@ impl Cluster {
     /// Has a zone take `times` as long over each tick.
     pub fn slow(&mut self, zone: ZoneId, times: u64) {
         self.trace(format_args!("zone {zone} is slowed {times} times"));
-        self.zones[zone.index()].slowdown = times.max(1);
+        self.host_mut(zone).slowdown = times.max(1);
     }
 
     /// Puts a zone's ticks out of phase with the others'.
     pub fn shift(&mut self, zone: ZoneId, ms: u64) {
-        self.zones[zone.index()].next_tick_ms += ms;
+        self.host_mut(zone).next_tick_ms += ms;
     }
 
     /// Restarts a zone with another budget, until the cluster is healed.
     pub fn restart_with_slots(&mut self, zone: ZoneId, slots: Slots) {
         self.trace(format_args!("zone {zone} is given {slots:?}"));
-        self.zones[zone.index()].plan.slots = slots;
+        self.host_mut(zone).plan.slots = slots;
         self.restart(zone);
     }
 
     /// Has a zone's disk lie from now on, or with none, tell the truth.
     pub fn lie(&mut self, zone: ZoneId, lie: Option<Lie>) {
-        self.zones[zone.index()].lie = lie;
+        self.host_mut(zone).lie = lie;
     }
 
     /// Restarts a zone on a new, empty journal.
     pub fn wipe(&mut self, zone: ZoneId) {
         self.kill(zone);
         let host = self.host_mut(zone);
-        host.journal = Journal::in_memory(&host.plan).0;
+        (host.journal, host.recovered) = (Journal::in_memory(&host.plan).0, None);
         self.restart(zone);
     }
 
@@ -148,13 +172,14 @@ impl Cluster {
         self.trace(format_args!("healing"));
         self.net.delays_ms.clear();
         self.net.partitions.clear();
-        for zone in self.map.zones() {
-            self.zones[zone.index()].slowdown = 1;
-            if self.zones[zone.index()].plan.slots != self.options.slots {
-                self.restart_with_slots(zone, self.options.slots);
+        for zone in self.zone_ids() {
+            let (slots, host) = (self.options.slots, self.host_mut(zone));
+            (host.slowdown, host.failing) = (1, None);
+            if host.plan.slots != slots {
+                self.restart_with_slots(zone, slots);
             }
         }
-        for node in self.servers().into_iter().chain(self.matches().into_iter().map(Node::Zone)) {
+        for node in self.nodes() {
             let is_stopping = matches!(node, Node::Zone(it) if self.host_mut(it).is_stopping);
             (is_stopping || !self.is_running(node)).then(|| self.restart(node));
         }

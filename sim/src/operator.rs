@@ -16,13 +16,18 @@ pub(crate) struct Operator {
     counts: Vec<(Vec<u64>, Flow)>,
     /// The last count that made one cut.
     totals: Option<Totals>,
-    pub cuts: u64,
 }
 
 impl Operator {
     pub fn hear(&mut self, ticket: u64, reply: Option<Reply>) {
         self.waiting.remove(&ticket);
         self.replies.insert(ticket, reply);
+    }
+
+    /// The replies to all of these, once each has one.
+    pub fn take_replies(&mut self, tickets: &[u64]) -> Option<Vec<Option<Reply>>> {
+        let is_complete = tickets.iter().all(|it| self.replies.contains_key(it));
+        is_complete.then(|| tickets.iter().filter_map(|it| self.replies.remove(it)).collect())
     }
 
     pub fn gateway_died(&mut self, gateway: GatewayId) {
@@ -45,11 +50,22 @@ impl Cluster {
         ticket
     }
 
+    /// The reply that a ticket has had so far.
+    pub fn reply(&self, ticket: u64) -> Option<&Reply> {
+        self.operator.replies.get(&ticket)?.as_ref()
+    }
+
     /// Asks a zone and waits for its reply, which is none if it cannot be reached.
     #[track_caller]
     pub fn ask(&mut self, zone: ZoneId, request: Request) -> Option<Reply> {
         let ticket = self.post(zone, request);
         self.wait(|it| it.operator.replies.remove(&ticket).ok_or("a request has no reply".into()))
+    }
+
+    /// Asks a zone, and again for as long as it cannot be reached.
+    #[track_caller]
+    pub fn insist(&mut self, zone: ZoneId, request: Request) -> Reply {
+        self.wait(|it| it.ask(zone, request.clone()).ok_or(format!("zone {zone} is out of reach")))
     }
 
     /// The request that carries an order.
@@ -95,22 +111,22 @@ impl Cluster {
     /// Starts a count, which ends any hold of the same number.
     pub(crate) fn start_count(&mut self, hold: u64) {
         let tickets = self.map.zones().map(|zone| self.post(zone, Request::Count(hold))).collect();
-        self.operator.counts.push((tickets, self.ledger.flow.clone()));
+        self.operator.counts.push((tickets, self.ledger.open.flow.clone()));
     }
 
     pub(crate) fn check_counts(&mut self) {
-        let Operator { counts, replies, totals, cuts, .. } = &mut self.operator;
-        let is_complete = |tickets: &[u64]| tickets.iter().all(|it| replies.contains_key(it));
-        for (tickets, before) in counts.extract_if(.., |it| is_complete(&it.0)).collect::<Vec<_>>()
-        {
-            let count = |ticket| match replies.remove(ticket) {
-                Some(Some(Reply::Count(count))) => Some(count),
-                _ => None,
+        for (tickets, before) in std::mem::take(&mut self.operator.counts) {
+            let Some(replies) = self.operator.take_replies(&tickets) else {
+                self.operator.counts.push((tickets, before));
+                continue;
             };
-            let counts: Option<Vec<Count>> = tickets.iter().map(count).collect();
+            let count =
+                |reply| if let Some(Reply::Count(count)) = reply { Some(count) } else { None };
+            let counts: Option<Vec<Count>> = replies.into_iter().map(count).collect();
             if let Some(cut) = counts.and_then(|counts| Count::total(&counts)) {
                 self.ledger.check_cut(&before, &cut);
-                (*totals, *cuts) = (Some(cut), *cuts + 1);
+                self.operator.totals = Some(cut);
+                self.report.cuts += 1;
             }
         }
     }

@@ -10,7 +10,13 @@ use everzone_protocol::{
 };
 use everzone_world::{Data, Entity, EntityId, Name, Pose, ZoneId};
 use serde::Serialize;
-use std::{collections::BTreeMap, hash::Hash};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::Hash,
+};
+
+/// A message this long is likely a chunk, which is slow to decode and comes again and again.
+const CHUNK_BYTES: usize = 1024;
 
 type Observer = Box<dyn FnMut(&Replica, u64)>;
 
@@ -21,6 +27,8 @@ pub(crate) struct Client {
     socket: Option<u64>,
     encoding: Encoding,
     answers: BTreeMap<ActionHandle, Answer>,
+    /// The ids of its actions that the engine carries out without the game.
+    unmarked: BTreeSet<u64>,
     told: Vec<ServerMessage>,
     occurrences: usize,
     messages: Vec<(Name, Data)>,
@@ -28,14 +36,15 @@ pub(crate) struct Client {
 }
 
 impl Cluster {
-    /// Starts a session, without waiting for it. Clients take turns at the two encodings.
+    /// Starts a session, without waiting for it.
     pub fn connect(&mut self, name: &str, gateway: GatewayId) -> Player {
         self.clients.push(Client {
             session: Session::new(Login::Guest { name: name.into(), claim: "0".repeat(32) }),
             gateway: Some(gateway),
             socket: None,
-            encoding: Encoding::ALL[self.clients.len() % 2],
+            encoding: self.options.encodings[self.clients.len() % self.options.encodings.len()],
             answers: BTreeMap::new(),
+            unmarked: BTreeSet::new(),
             told: Vec::new(),
             occurrences: 0,
             messages: Vec::new(),
@@ -104,7 +113,12 @@ impl Cluster {
 
     /// Writes to the player's socket behind their session's back.
     pub fn send_raw(&mut self, player: Player, message: &ClientMessage) {
-        let client = &self.clients[player.0];
+        let client = &mut self.clients[player.0];
+        if let ClientMessage::Action { id, action } = message
+            && action["type"] == "leave_match"
+        {
+            client.unmarked.insert(*id);
+        }
         if let Some(wire) = client.socket.and_then(|socket| self.sockets.get_mut(&socket)) {
             wire.up.send(&self.net, client.encoding.encode(message).into());
         }
@@ -155,10 +169,10 @@ impl Cluster {
         let id = self.id_of(player);
         let holder = self.entity(id).filter(|_| self.ledger.is_off).map(|(zone, _)| zone);
         let unchecked = id.birthplace().filter(|_| self.ledger.is_off);
-        holder.or(unchecked).unwrap_or_else(|| self.ledger.zone_of(id))
+        holder.or(unchecked).or(self.ledger.open.zone_of(id)).expect("the player is committed")
     }
 
-    fn hang_up_client(&mut self, player: Player) {
+    pub(crate) fn hang_up_client(&mut self, player: Player) {
         let client = &mut self.clients[player.0];
         if let Some(wire) = client.socket.take().and_then(|socket| self.sockets.get_mut(&socket)) {
             wire.hang_up(&self.net, player.into());
@@ -222,7 +236,12 @@ impl Cluster {
                 (_, OpCode::Binary, Some(payload)) => (Encoding::Cbor, payload),
                 _ => continue,
             };
-            self.receive(player, encoding.decode(&payload).expect("a message can be read"));
+            let decode = |payload: &BytesMut| encoding.decode(payload).expect("it can be read");
+            let message = match payload.len() {
+                ..CHUNK_BYTES => decode(&payload),
+                _ => self.decoded.entry(payload).or_insert_with_key(decode).clone(),
+            };
+            self.receive(player, message);
         }
     }
 
@@ -235,7 +254,7 @@ impl Cluster {
         if let Welcome(_) | Ack { .. } | Refused { .. } | Error { .. } | Waiting { .. } = message {
             client.told.push(message.clone());
         }
-        self.ledger.check_shown(client.session.welcome().map(|it| it.entity), &message);
+        self.ledger.check_shown(&client.session, &message, |id| !client.unmarked.contains(&id));
         client.session.receive(message).expect("the replica takes the message");
         if let Some(observer) = &mut client.observer {
             observer(client.session.replica(), self.net.now_ms);

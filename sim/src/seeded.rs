@@ -1,12 +1,15 @@
 //! One number chooses a sandbox world, what its players do, and what goes wrong.
 
+mod director;
+mod matchmaker;
 mod moderator;
 mod storm;
 mod workload;
 
 pub use storm::Storm;
 
-use crate::{Cluster, Options};
+use crate::{Cluster, Options, Report};
+use everzone_protocol::play::Encoding;
 use everzone_sandbox::{Config, Sandbox, Terrain};
 use fastrand::Rng;
 use std::{
@@ -15,47 +18,8 @@ use std::{
 };
 use workload::Workload;
 
-/// Each round is a storm of faults, then a calm in which the cluster must converge.
-const ROUNDS: u32 = 3;
-
-/// What a run did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Report {
-    pub virtual_s: u64,
-    pub faults: u64,
-    /// Those that took effect.
-    pub actions: u64,
-    pub crossings: u64,
-    /// Counts of items that made one cut, and were checked.
-    pub cuts: u64,
-    /// Blocks, entities and inventory slots that undos and redos put right.
-    pub mended: u64,
-    pub fingerprint: u64,
-}
-
-impl Report {
-    pub fn add(&mut self, other: Report) {
-        self.virtual_s += other.virtual_s;
-        self.faults += other.faults;
-        self.actions += other.actions;
-        self.crossings += other.crossings;
-        self.cuts += other.cuts;
-        self.mended += other.mended;
-        self.fingerprint ^= other.fingerprint;
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { virtual_s, faults, actions, crossings, cuts, mended, fingerprint } = self;
-        write!(
-            f,
-            "{virtual_s} virtual seconds, {faults} faults, {actions} actions, \
-             {crossings} crossings, {cuts} item counts, {mended} things undone, \
-             fingerprint {fingerprint:016x}"
-        )
-    }
-}
+/// One seed in this many is long.
+const LONG: u32 = 1000;
 
 /// A broken promise, or a panic in a zone or gateway.
 #[derive(Clone, Debug)]
@@ -83,10 +47,14 @@ pub fn run_with(
     trace: bool,
     prepare: impl FnOnce(&mut Cluster),
 ) -> Result<Report, Failure> {
-    catch_unwind(AssertUnwindSafe(|| play(seed, trace, prepare))).map_err(|panic| {
+    attempt(|| play(seed, trace, prepare)).map_err(|reason| Failure { seed, reason })
+}
+
+/// An error is the message of a panic.
+pub(crate) fn attempt<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied());
-        Failure { seed, reason: text.unwrap_or("a panic with no message").into() }
+        text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic with no message").into()
     })
 }
 
@@ -94,55 +62,66 @@ fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
-fn play(seed: u64, trace: bool, prepare: impl FnOnce(&mut Cluster)) -> Report {
-    let random = &mut Rng::with_seed(seed);
-    let terrain = pick(random, &[Terrain::Flat, Terrain::Hills]);
+fn world(seed: u64, trace: bool, is_long: bool, random: &mut Rng) -> Cluster {
+    let is_large = is_long || random.u8(..32) == 0;
+    let terrain = if is_large && random.bool() { Terrain::Hills } else { Terrain::Flat };
     let config = Config { terrain, humanoid: random.bool() };
     let options = Options {
         seed,
-        size_m: pick(random, &[64, 96, 128]),
-        zones: pick(random, &[2, 3, 4, 4]),
-        gateways: random.usize(1..=3),
-        view_cells: random.i32(1..=2),
-        logout_grace_s: random.u64(0..=3),
+        size_m: pick(random, if is_large { &[64, 96, 128] } else { &[32, 32, 32, 48] }),
+        zones: pick(random, if is_large { &[2, 3, 4, 4] } else { &[2, 2, 2, 2, 3, 3, 4] }),
+        gateways: random.usize(1..=2 + usize::from(is_large)),
+        view_cells: if is_large { random.i32(1..=2) } else { 1 },
+        logout_grace_s: random.u64(0..=if is_long { 3 } else { 1 }),
+        encodings: if random.u8(..4) == 0 { &Encoding::ALL } else { &[Encoding::Cbor] },
         trace,
         ..Options::default()
     };
-    let cluster = &mut Cluster::new::<Sandbox>(config, options.clone());
+    let cluster = Cluster::new::<Sandbox>(config, options.clone());
     cluster.trace(format_args!("{config:?} {options:?}"));
+    cluster
+}
+
+/// Each round is a storm of faults, then a calm in which the cluster must converge.
+fn play(seed: u64, trace: bool, prepare: impl FnOnce(&mut Cluster)) -> Report {
+    // The generator's first numbers are alike for seeds that are.
+    let random = &mut Rng::with_seed(seed).fork();
+    let is_long = random.u32(..LONG) == 0;
+    let cluster = &mut world(seed, trace, is_long, random);
     prepare(cluster);
-    let mut workload = Workload::new(cluster, random);
-    let mut faults = 0;
-    for _ in 0..ROUNDS {
-        let mut storm = Storm::new(random);
-        let end_ms = cluster.now_ms() + random.u64(5000..20_000);
+    let mut workload = Workload::new(cluster, random, is_long);
+    let rounds = if is_long { 3 } else { pick(random, &[1, 1, 1, 1, 1, 1, 1, 2]) };
+    for _ in 0..rounds {
+        let length_ms = random.u64(if is_long { 5000..20_000 } else { 800..2000 });
+        let (mut storm, end_ms) = (Storm::new(random, length_ms), cluster.now_ms() + length_ms);
         while cluster.now_ms() < end_ms {
             // Short and uneven, so that faults fall between any two steps of a commit or crossing.
             cluster.run_ms(random.u64(1..20));
             workload.play(cluster, random);
-            faults += storm.blow(cluster, random);
+            storm.blow(cluster, random);
         }
         workload.rest(cluster);
-        if seed % 4 == 1
-            && let Err(refusal) = cluster.reshard(random.u32(2..=5))
+        let rarity = if is_long { 4 } else { 16 };
+        if random.u8(..rarity) == 0
+            && let Err(refusal) = cluster.reshard(random.u32(2..=4 + u32::from(is_long)))
         {
             assert!(refusal.to_string().contains("is not over"), "{refusal}");
         }
-        cluster.heal();
-        workload.moderator.see_out(cluster, random);
+        calm(cluster, &mut workload, random);
+    }
+    cluster.conclude()
+}
+
+fn calm(cluster: &mut Cluster, workload: &mut Workload, random: &mut Rng) {
+    cluster.heal();
+    director::wrap_up(cluster, random);
+    workload.moderator.see_out(cluster, random);
+    if random.u8(..4) > 0 {
+        cluster.end_matches();
+    }
+    if random.u8(..4) == 0 {
         cluster.run_until(|it| it.worlds().all(|world| world.timer_count() == 0));
-        cluster.settle();
-        cluster.totals();
     }
-    let damage = cluster.verify().damage;
-    assert!(damage.is_empty(), "P5: {damage:?}");
-    Report {
-        virtual_s: cluster.now_ms() / 1000,
-        faults,
-        actions: cluster.ledger.actions() as u64,
-        crossings: cluster.ledger.crossings,
-        cuts: cluster.operator.cuts,
-        mended: workload.moderator.mended(),
-        fingerprint: cluster.fingerprint(),
-    }
+    cluster.settle();
+    cluster.totals();
 }

@@ -1,7 +1,7 @@
 //! Checks a stopped world: each journal by itself, and then that they add up to one world.
 
 use crate::{Settings, Zone, arrivals::Arrival, journal_folder, mail::Mail};
-use everzone_journal::{Error, Found, Journal, Problem, Stock};
+use everzone_journal::{Error, Found, Journal, Problem, Recovered, Stock};
 use everzone_protocol::{link::Letter, request::Count};
 use everzone_world::{Census, Entity, EntityId, Name, Plan, Totals, ZoneId};
 use std::{
@@ -50,17 +50,29 @@ pub(crate) struct Stopped {
 }
 
 impl Stopped {
-    fn open(folder: &Path, plan: &Plan) -> Result<Self, Error> {
-        let (mut journal, recovered) = Found::at_any_version(folder, plan)?.inspect()?;
+    fn of(plan: &Plan, opened: Opened) -> Result<Self, Error> {
+        let (mut journal, recovered) = opened?;
         let zone = Zone::new(plan.clone(), Settings::default(), recovered);
         let zone = zone.map_err(|problem| journal.error(problem))?;
         Ok(Self { stock: journal.verify()?, journal, zone })
     }
 }
 
+type Opened = Result<(Journal, Recovered), Error>;
+
+fn in_folder(data: &Path) -> impl Fn(&Plan) -> Opened {
+    |plan| Found::at_any_version(&journal_folder(data, plan.zone), plan)?.inspect()
+}
+
 /// Reads every byte of these zones' journals, and of their matches'. It changes no file.
 pub fn verify(plans: &[Plan], data: &Path) -> Audit {
-    audit(plans, data).0
+    audit(plans, in_folder(data)).0
+}
+
+/// The same, for the journals that `open` gives. It hands back those that are `sound`.
+pub fn verify_opened(plans: &[Plan], open: impl FnMut(&Plan) -> Opened) -> (Audit, Vec<Journal>) {
+    let (audit, all) = audit(plans, open);
+    (audit, all.into_iter().map(|it| it.journal).collect())
 }
 
 /// Copies a stopped world that is sound into another folder. Returns its zones and matches.
@@ -74,26 +86,26 @@ pub fn back_up(plans: &[Plan], data: &Path, to: &Path) -> Result<Vec<ZoneId>, Re
 
 /// Refuses a world with any damage.
 pub(crate) fn sound(plans: &[Plan], data: &Path) -> Result<(Holdings, Vec<Stopped>), Refusal> {
-    let (Audit { damage, holdings, .. }, all) = audit(plans, data);
+    let (Audit { damage, holdings, .. }, all) = audit(plans, in_folder(data));
     let holdings = holdings.filter(|_| damage.is_empty());
     Ok((holdings.ok_or_else(|| Refusal::Because(damage.join("\n")))?, all))
 }
 
 /// Also returns the zones and then the matches, which keep their locks.
-fn audit(plans: &[Plan], data: &Path) -> (Audit, Vec<Stopped>) {
+fn audit(plans: &[Plan], mut find: impl FnMut(&Plan) -> Opened) -> (Audit, Vec<Stopped>) {
     let (mut audit, mut zones, mut matches) = (Audit::default(), Vec::new(), Vec::new());
-    let mut open = |folder: &Path, plan: Result<Plan, String>| {
+    let mut open = |plan: Result<Plan, String>| {
         let opened =
-            plan.and_then(|plan| Stopped::open(folder, &plan).map_err(|it| it.to_string()));
+            plan.and_then(|plan| Stopped::of(&plan, find(&plan)).map_err(|it| it.to_string()));
         opened.map_err(|error| audit.damage.push(error)).ok()
     };
     for plan in plans {
-        let Some(maker) = open(data, Ok(plan.clone())) else { continue };
+        let Some(maker) = open(Ok(plan.clone())) else { continue };
         // One that its maker has yet to meet may have no journal.
         for (id, made) in maker.zone.running_matches().filter(|it| maker.zone.mail.has_met(it.0)) {
             let refused = |fault| format!("the game gives no arena for match {id}: {fault}");
             let plan = plan.of_match(id, &made.options).map_err(refused);
-            matches.extend(open(&journal_folder(data, id), plan));
+            matches.extend(open(plan));
         }
         zones.push(maker);
     }

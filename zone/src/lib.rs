@@ -34,7 +34,7 @@ mod undo;
 mod witness;
 mod zone;
 
-pub use audit::{Audit, Holdings, Refusal, back_up, check_together, verify};
+pub use audit::{Audit, Holdings, Refusal, back_up, check_together, verify, verify_opened};
 pub use gate::{Effect, LinkId};
 pub use migration::{Migrated, migrate};
 pub use recording::{Cue, Recorded, Recorder};

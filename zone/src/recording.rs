@@ -207,7 +207,7 @@ impl Zone {
         }
     }
 
-    pub(crate) fn recording_status(&self) -> Option<RecordingStatus> {
+    pub fn recording_status(&self) -> Option<RecordingStatus> {
         let recording = self.recording.as_ref()?;
         let Recording { id, terms, capacity, newest, extent, lost, .. } = **recording;
         Some(RecordingStatus {

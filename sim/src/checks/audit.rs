@@ -1,12 +1,12 @@
-//! After a kill, a zone's journal must hold exactly what was committed to it.
+//! A zone's journal, after a kill or in a backup, must hold exactly what was committed to it.
 
-use super::Ledger;
-use everzone_journal::{Done, Job, Journal, Read, Table, Tracked};
+use super::{Ledger, ledger::Rest, realm::Realm};
+use everzone_journal::{Done, Job, Journal, Read, Recovered, Table, Tracked};
 use everzone_protocol::link::Letter;
 use everzone_world::{
-    BlockPos, Blocks, ChunkPos, Contents, Entity, EntityId, Plan, Presence, World, ZoneId, ZoneMap,
-    limits::CHUNK_M,
+    ChunkPos, Entity, EntityId, Plan, Presence, World, ZoneId, ZoneMap, limits::CHUNK_M,
 };
+use everzone_zone::Audit;
 use std::{collections::BTreeMap, fmt::Debug};
 
 fn cells(map: &ZoneMap) -> impl Iterator<Item = ChunkPos> {
@@ -39,32 +39,54 @@ fn lasting(entity: &Entity, presence: Presence) -> (EntityId, (Presence, Entity)
     (entity.id, (presence, entity))
 }
 
-fn terrain(plan: &Plan, cell: ChunkPos) -> Blocks {
-    Blocks::generate(cell, |x, z, column| plan.rules.terrain(x, z, column))
+impl Ledger {
+    /// Restarts the journal. `when` begins the complaint.
+    pub fn audit(&mut self, plan: &Plan, journal: &mut Journal, when: &str) -> Recovered {
+        let recovered = journal.restart(plan).expect("the journal recovers");
+        if !self.is_off
+            && let Err(difference) = self.realm_mut(plan.zone).audit(plan, journal, &recovered)
+        {
+            panic!("P3: {when}, zone {}'s journal has {difference}", plan.zone);
+        }
+        recovered
+    }
+
+    /// What `verify` has found must be sound, and add up to what was minted less what was burnt.
+    pub fn check_verified(&self, Audit { damage, holdings, .. }: Audit, what: &str) {
+        assert!(damage.is_empty(), "P5: {what} does not verify: {damage:?}");
+        self.check_cut(&self.open.flow, &holdings.expect("a sound world has holdings").items);
+    }
 }
 
-impl Ledger {
-    pub fn audit(&mut self, plan: &Plan, journal: &mut Journal) {
+impl Realm {
+    fn audit(
+        &mut self,
+        plan: &Plan,
+        journal: &mut Journal,
+        recovered: &Recovered,
+    ) -> Result<(), String> {
         for ((zone, presence), entity) in self.entities.values_mut() {
             if *zone == plan.zone && entity.transient && !matches!(presence, Presence::Zone(_)) {
                 *presence = Presence::Nowhere;
             }
         }
-        if !self.is_off
-            && let Err(difference) =
-                self.audit_entities(plan, journal).and_then(|()| self.audit_chunks(plan, journal))
-        {
-            panic!("P3: after a kill, zone {}'s journal has {difference}", plan.zone);
-        }
+        self.audit_world(plan, recovered)?;
+        self.audit_chunks(plan, journal)
     }
 
-    fn audit_entities(&self, plan: &Plan, journal: &mut Journal) -> Result<(), String> {
-        let mut recovered = journal.restart(plan).expect("the journal recovers");
-        let world = World::new(plan.clone(), recovered.stored);
+    fn audit_world(&self, plan: &Plan, recovered: &Recovered) -> Result<(), String> {
+        let world = World::new(plan.clone(), recovered.stored.clone());
+        let (rest, committed) = (Rest::of(&world), self.rest.get(&plan.zone));
+        if committed.is_some_and(|it| *it != rest) {
+            return Err(format!("{rest:?}, not {committed:?}"));
+        }
         let mut found: BTreeMap<_, _> =
             held_by(&world).map(|it| lasting(it, world.presence(it.id))).collect();
         // An outbox keeps a letter for a while after the other zone has admitted it.
-        let outbox = Tracked::<(ZoneId, u64), Letter>::recover(&mut recovered.rows, Table::Outbox);
+        let outbox = Tracked::<(ZoneId, u64), Letter>::recover(
+            &mut recovered.rows.only(&[Table::Outbox]),
+            Table::Outbox,
+        );
         for (&(to, _), letter) in outbox.expect("the outbox recovers").iter() {
             if let Letter::Crossing { entity, .. } = letter
                 && self
@@ -79,7 +101,8 @@ impl Ledger {
         let here = self.entities.values().filter(|(place, _)| place.0 == plan.zone);
         let here = here.filter(|(place, _)| place.1 != Presence::Nowhere);
         // A paused zone acknowledges a crossing, and parks it where the ledger cannot see.
-        let may_be_parked = |presence| matches!(presence, Presence::Zone(to) if self.rewinds.get(&to).is_some_and(|it| it.has_paused));
+        let may_be_parked =
+            |presence| matches!(presence, Presence::Zone(to) if self.has_paused(to));
         let here = here.filter(|(place, it)| found.contains_key(&it.id) || !may_be_parked(place.1));
         compare(&found, &here.map(|(place, entity)| lasting(entity, place.1)).collect())
     }
@@ -89,26 +112,14 @@ impl Ledger {
         let reads = own.map(|cell| Job::Read(Read::Chunk(cell))).collect();
         for done in journal.run(reads).expect("chunks can be read") {
             let Done::Chunk(cell, stored) = done else { unreachable!("only chunks were read") };
-            let place = |(index, block)| (cell.block(index), block);
-            let expected = self.blocks_in(plan, cell).built().map(place).collect();
-            compare(&stored.built.into_iter().map(place).collect(), &expected)?;
-            compare(&stored.block_entities, &self.block_entities_in(cell).collect())?;
+            let expected = self.written.get(&cell).map(|it| it.stored()).unwrap_or_default();
+            if stored != expected {
+                let place = |(index, block)| (cell.block(index), block);
+                let built = |blocks: Vec<_>| blocks.into_iter().map(place).collect();
+                compare(&built(stored.built), &built(expected.built))?;
+                compare(&stored.block_entities, &expected.block_entities)?;
+            }
         }
         Ok(())
-    }
-
-    pub(super) fn blocks_in(&self, plan: &Plan, cell: ChunkPos) -> Blocks {
-        let mut blocks = terrain(plan, cell);
-        let written = self.blocks.iter().filter(|(at, _)| at.chunk() == cell);
-        written.for_each(|(at, &block)| blocks.set(at.index(), block));
-        blocks
-    }
-
-    pub(super) fn block_entities_in(
-        &self,
-        cell: ChunkPos,
-    ) -> impl Iterator<Item = (BlockPos, Contents)> {
-        let inside = self.block_entities.iter().filter(move |(at, _)| at.chunk() == cell);
-        inside.map(|(&at, contents)| (at, contents.clone()))
     }
 }

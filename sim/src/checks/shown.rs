@@ -1,19 +1,15 @@
 //! Whatever a client is told must be committed already, and must be theirs to see.
 
-use super::{
-    ledger::{Ledger, Place},
-    witness::SECRET,
-};
-use everzone_client::Answer;
+use super::{Ledger, realm::Place, witness::SECRET};
+use everzone_client::Session;
 use everzone_protocol::{
-    limits::ANSWERS_KEPT,
     play::ServerMessage,
     view::{Change, ContentsView, EntityView, Of},
 };
 use everzone_world::{Audience, BlockPos, Data, Entity, EntityId, Holder, Name, Presence, ZoneId};
 use std::collections::BTreeMap;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fact {
     Block(BlockPos, Name),
     /// With its crossing count.
@@ -23,7 +19,7 @@ enum Fact {
 }
 
 /// Everything that has ever been committed, and who may be shown it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Facts(BTreeMap<Fact, Audience>);
 
 impl Facts {
@@ -92,56 +88,60 @@ impl Facts {
 }
 
 impl Ledger {
-    /// `player` is the client's entity, once it has been welcomed.
-    pub fn check_shown(&mut self, player: Option<EntityId>, message: &ServerMessage) {
-        let player = || player.expect("a client is welcomed before it hears of itself");
+    /// Call it before the session takes the message. `is_marked` says whether the game sees the
+    /// action with an id.
+    pub fn check_shown(
+        &mut self,
+        session: &Session,
+        message: &ServerMessage,
+        is_marked: impl Fn(u64) -> bool,
+    ) {
+        let player = || session.welcome().expect("a client is welcomed first").entity;
+        let in_match = session.replica().in_match;
+        let facts = |zone: ZoneId| {
+            let is_theirs = in_match == zone.is_match().then_some(zone);
+            assert!(is_theirs, "P6: a client in {in_match:?} is shown zone {zone}");
+            &self.realm(zone).facts
+        };
         match message {
-            _ if self.is_off => {}
+            _ if self.is_off || session.closed().is_some() => {}
             ServerMessage::Welcome(welcome) => {
-                let is_committed = self.entities.contains_key(&welcome.entity);
+                let is_committed = self.open.entities.contains_key(&welcome.entity);
                 assert!(is_committed, "P3: {} is welcomed, and is not committed", welcome.player);
             }
-            ServerMessage::Ack { id, tick } => self.check_answer(player(), *id, Ok(*tick)),
+            &ServerMessage::Ack { id, tick } => {
+                self.actions.check_answer(player(), id, Ok(tick), is_marked(id));
+            }
             ServerMessage::Refused { id, reason } => {
-                self.check_answer(player(), *id, Err(reason.clone()));
+                self.actions.check_answer(player(), *id, Err(reason.clone()), true);
             }
             ServerMessage::You(contents) => {
                 let secret = contents.fields.get(&SECRET.name);
                 let owner = secret.and_then(|secret| secret.0.decode::<Name>().ok());
-                let own = self.entities[&player()].1.avatar.as_ref().map(|avatar| avatar.name);
+                let own = self.open.entities[&player()].1.player();
                 assert!(owner == own, "P6: {own:?} is sent the private state of {owner:?}");
-                self.facts.check_contents(player().into(), contents, Audience::Owner);
+                // A paused match parks a newcomer where the ledger cannot see.
+                let realm = self.realm(in_match.unwrap_or(ZoneId(0)));
+                if realm.entities.contains_key(&player())
+                    || !in_match.is_some_and(|it| realm.has_paused(it))
+                {
+                    realm.facts.check_contents(player().into(), contents, Audience::Owner);
+                }
             }
             ServerMessage::Chunk(chunk) => {
-                chunk.statics.iter().for_each(|view| self.facts.check_entity(chunk.zone, view));
+                let facts = facts(chunk.zone);
+                chunk.statics.iter().for_each(|view| facts.check_entity(chunk.zone, view));
                 for (at, contents) in &chunk.block_entities {
-                    self.facts.check_contents((*at).into(), contents, Audience::Public);
+                    facts.check_contents((*at).into(), contents, Audience::Public);
                 }
             }
             ServerMessage::Cell { zone, entities, .. } => {
-                entities.iter().for_each(|view| self.facts.check_entity(*zone, view));
+                entities.iter().for_each(|view| facts(*zone).check_entity(*zone, view));
             }
             ServerMessage::Changes { zone, changes, .. } => {
-                changes.iter().for_each(|change| self.facts.check_change(*zone, change));
+                changes.iter().for_each(|change| facts(*zone).check_change(*zone, change));
             }
             _ => {}
-        }
-    }
-
-    fn check_answer(&mut self, player: EntityId, id: u64, answer: Answer) {
-        let much_later = (player, id + ANSWERS_KEPT)..=(player, u64::MAX);
-        if answer.is_err() && self.answers.range(much_later).next().is_some() {
-            // It has expired.
-            return;
-        }
-        let what = || format!("action {id} of player {player} is answered {answer:?}");
-        let first = self.answers.entry((player, id)).or_insert_with(|| answer.clone());
-        assert!(*first == answer, "P4: {}, after {first:?}", what());
-        match (self.applied.get(&(player, id)), &answer) {
-            (None, Ok(_)) => panic!("P3: {}, and is not committed", what()),
-            (applied, _) => {
-                assert!(applied == answer.as_ref().ok(), "P4: {}, and ran in {applied:?}", what());
-            }
         }
     }
 }

@@ -1,112 +1,74 @@
 //! Wraps a game, so that its actions leave a mark in the log and its players have a secret.
 
 use everzone_world::{
-    Arena, AssetId, BlockPos, Column, DVec3, EntityId, Fault, Field, Game, Handover, Name, Options,
-    Outcome, Pose, Random, Setup, Spawn, Unit,
+    Arena, AssetId, BlockPos, Column, DVec3, Data, Entity, EntityId, Fault, Field, Handover,
+    HeldInput, Migration, Name, Options, Outcome, Pose, Random, Rules, Spawn, Unit,
 };
+use std::sync::Arc;
 
 /// Counts a player's actions that took effect, in the same unit as each. No client may see it.
 pub(crate) const ACTIONS: Field<u64> = Field::server("sim-actions");
 /// Only the player may see it.
 pub(crate) const SECRET: Field<Name> = Field::owner("sim-secret");
+/// The reward for each action in a match. Nothing else mints one.
+pub(crate) const MEDAL: Name = Name::new("sim-medal");
 
-pub(crate) struct Witnessed<G>(G);
-
-fn mark(unit: &mut Unit, player: EntityId) -> Outcome {
-    let count = unit.entity(player)?.contents.get(ACTIONS).unwrap_or(0);
-    unit.set(player, ACTIONS, &(count + 1))
+pub(crate) struct Witnessed {
+    pub rules: Arc<dyn Rules>,
+    pub is_match: bool,
 }
 
-impl<G: Game> Game for Witnessed<G> {
-    const NAME: &'static str = G::NAME;
-    const VERSION: u32 = G::VERSION;
-
-    type Config = G::Config;
-    type Action = G::Action;
-    type Input = G::Input;
-    type Event = G::Event;
-
-    fn new(config: G::Config, setup: Setup) -> Result<Self, String> {
-        G::new(config, setup).map(Self)
+impl Witnessed {
+    fn mark(&self, unit: &mut Unit, player: EntityId) -> Outcome {
+        let count = unit.entity(player)?.contents.get(ACTIONS).unwrap_or(0);
+        unit.set(player, ACTIONS, &(count + 1))?;
+        if self.is_match { unit.reward(player, MEDAL, 1) } else { Ok(()) }
     }
+}
 
+/// Passes these hooks on as they are.
+macro_rules! unchanged {
+    ($(fn $hook:ident($($name:ident: $kind:ty),*) -> $result:ty;)*) => {
+        $(fn $hook(&self, $($name: $kind),*) -> $result {
+            self.rules.$hook($($name),*)
+        })*
+    };
+}
+
+impl Rules for Witnessed {
     fn avatar(&self, name: Name, random: &mut Random) -> Spawn {
-        self.0.avatar(name, random).field(SECRET, &name)
+        self.rules.avatar(name, random).field(SECRET, &name)
     }
 
-    fn action(&self, unit: &mut Unit, player: EntityId, action: G::Action) -> Outcome {
-        self.0.action(unit, player, action).and_then(|()| mark(unit, player))
+    fn action(&self, unit: &mut Unit, player: EntityId, json: &str) -> Outcome {
+        self.rules.action(unit, player, json).and_then(|()| self.mark(unit, player))
     }
 
     fn allow_instance(&self, unit: &mut Unit, by: EntityId, asset: AssetId, at: DVec3) -> Outcome {
-        self.0.allow_instance(unit, by, asset, at).and_then(|()| mark(unit, by))
+        self.rules.allow_instance(unit, by, asset, at).and_then(|()| self.mark(unit, by))
     }
 
-    fn reshard(&self, slices: &mut Handover) -> Outcome {
-        self.0.reshard(slices)
-    }
-
-    fn terrain(&self, x: i32, z: i32, column: &mut Column) {
-        self.0.terrain(x, z, column)
-    }
-
-    fn scenery(&self, x: f64, z: f64, random: &mut Random) -> Spawn {
-        self.0.scenery(x, z, random)
-    }
-
-    fn start(&self, unit: &mut Unit) -> Outcome {
-        self.0.start(unit)
-    }
-
-    fn tick(&self, unit: &mut Unit) -> Outcome {
-        self.0.tick(unit)
-    }
-
-    fn arena(&self, options: Options) -> Result<Arena, Fault> {
-        self.0.arena(options)
-    }
-
-    fn is_solid(&self, block: Name) -> bool {
-        self.0.is_solid(block)
-    }
-
-    fn allow_action(&self, unit: &mut Unit, player: EntityId, action: &G::Action) -> Outcome {
-        self.0.allow_action(unit, player, action)
-    }
-
-    fn pose(&self, unit: &mut Unit, player: EntityId, pose: &Pose) -> Outcome {
-        self.0.pose(unit, player, pose)
-    }
-
-    fn timer(&self, unit: &mut Unit, event: G::Event) -> Outcome {
-        self.0.timer(unit, event)
-    }
-
-    fn join(&self, unit: &mut Unit, player: EntityId) -> Outcome {
-        self.0.join(unit, player)
-    }
-
-    fn leave(&self, unit: &mut Unit, player: EntityId) -> Outcome {
-        self.0.leave(unit, player)
-    }
-
-    fn input(&self, unit: &mut Unit, player: EntityId, input: &G::Input) -> Outcome {
-        self.0.input(unit, player, input)
-    }
-
-    fn allow_item(&self, item: Name) -> Outcome {
-        self.0.allow_item(item)
-    }
-
-    fn update(&self, unit: &mut Unit, entity: EntityId) -> Outcome {
-        self.0.update(unit, entity)
-    }
-
-    fn block_update(&self, unit: &mut Unit, at: BlockPos, event: G::Event) -> Outcome {
-        self.0.block_update(unit, at, event)
-    }
-
-    fn message(&self, unit: &mut Unit, entity: EntityId, event: G::Event) -> Outcome {
-        self.0.message(unit, entity, event)
+    unchanged! {
+        fn title() -> (&'static str, u32);
+        fn terrain(x: i32, z: i32, column: &mut Column) -> ();
+        fn scenery(x: f64, z: f64, random: &mut Random) -> Result<Entity, Fault>;
+        fn start(unit: &mut Unit) -> Outcome;
+        fn tick(unit: &mut Unit) -> Outcome;
+        fn arena(options: Options) -> Result<Arena, Fault>;
+        fn finish(unit: &mut Unit) -> Outcome;
+        fn join(unit: &mut Unit, player: EntityId) -> Outcome;
+        fn leave(unit: &mut Unit, player: EntityId) -> Outcome;
+        fn read_input(json: &str) -> Result<HeldInput, Fault>;
+        fn input(unit: &mut Unit, player: EntityId, input: &HeldInput) -> Outcome;
+        fn pose(unit: &mut Unit, player: EntityId, pose: &Pose) -> Outcome;
+        fn timer(unit: &mut Unit, event: &Data) -> Outcome;
+        fn is_solid(block: Name) -> bool;
+        fn migrate(from: u32) -> Option<Migration>;
+        fn read_event(event: &Data) -> Outcome;
+        fn reshard(slices: &mut Handover) -> Outcome;
+        fn allow_item(item: Name) -> Outcome;
+        fn update(unit: &mut Unit, entity: EntityId) -> Outcome;
+        fn block_update(unit: &mut Unit, at: BlockPos, event: &Data) -> Outcome;
+        fn message(unit: &mut Unit, entity: EntityId, event: &Data) -> Outcome;
     }
 }

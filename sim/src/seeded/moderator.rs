@@ -7,7 +7,7 @@ use everzone_protocol::{
     request::Request,
 };
 use everzone_sandbox::names::{CHEST, GOLD};
-use everzone_world::{Author, DVec3, Filter, Name, Position, ZoneId, mend::JobId};
+use everzone_world::{Author, DVec3, Filter, Name, Position, ZoneId};
 use fastrand::Rng;
 
 #[derive(Default)]
@@ -38,27 +38,28 @@ impl Moderator {
 
     /// Cancels some of the jobs that the storm has left unfinished, and waits for them all.
     pub fn see_out(&mut self, cluster: &mut Cluster, random: &mut Rng) {
-        for id in cluster.jobs().iter().map(|job| job.id).collect::<Vec<JobId>>() {
-            if random.u8(..4) == 0 {
-                _ = cluster.cancel_job(id);
+        let started = cluster.jobs();
+        for job in &started {
+            (random.u8(..4) == 0).then(|| cluster.cancel_job(job.id));
+        }
+        let finish =
+            |job: JobReport| if job.stage.is_over() { job } else { cluster.finish_job(job.id) };
+        let jobs: Vec<JobReport> = started.into_iter().map(finish).collect();
+        for job in jobs.iter().filter(|job| self.jobs.iter().all(|old| old.id != job.id)) {
+            assert!(job.stage != Stage::Failed, "P7: job {} has failed", job.id);
+            if !job.dry_run && !matches!(job.work, Work::Purge(_)) {
+                cluster.report.undos += u64::from(job.tally.applied > 0);
+                cluster.report.mended += job.tally.applied;
             }
         }
-        cluster.settle();
-        self.jobs = cluster.jobs().iter().map(|job| cluster.finish_job(job.id)).collect();
-        assert!(self.jobs.iter().all(|job| job.stage != Stage::Failed), "P7: a job has failed");
-    }
-
-    /// Blocks, entities and slots that jobs have put right.
-    pub fn mended(&self) -> u64 {
-        let undos = self.jobs.iter().filter(|it| !it.dry_run && !matches!(it.work, Work::Purge(_)));
-        undos.map(|job| job.tally.applied).sum()
+        self.jobs = jobs;
     }
 }
 
 fn filter(now_ms: u64, random: &mut Rng, player: &str, place: DVec3) -> Filter {
     let author = Some(Author::Player(player.parse().expect("it is a player's name")));
     let at = Position::from_metres(place).expect("it is inside").block();
-    let since_ms = random.bool().then(|| now_ms.saturating_sub(random.u64(..10_000)));
+    let since_ms = random.bool().then(|| now_ms.saturating_sub(random.u64(..now_ms.min(10_000))));
     let all = Filter { since_ms, ..Filter::default() };
     match random.u8(..8) {
         0 => all,

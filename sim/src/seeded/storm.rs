@@ -10,6 +10,7 @@ enum Fault {
     Kill,
     /// A kill that also loses what the server had sent.
     PowerCut,
+    FailedCommit,
     Stop,
     Cut,
     Partition,
@@ -32,22 +33,40 @@ pub struct Storm {
     kinds: Vec<Fault>,
     /// One call in this many brings a fault.
     rarity: u32,
+    length_ms: u64,
     repairs: Vec<(u64, Repair)>,
 }
 
 impl Storm {
-    pub fn new(random: &mut Rng) -> Self {
+    /// A fault lasts for up to half of `length_ms`.
+    pub fn new(random: &mut Rng, length_ms: u64) -> Self {
         use Fault::*;
-        let all = [Kill, PowerCut, Stop, Cut, Partition, Delay, SlowDisk, SlowZone, Shift, Full];
+        let all = [
+            Kill,
+            PowerCut,
+            FailedCommit,
+            Stop,
+            Cut,
+            Partition,
+            Delay,
+            SlowDisk,
+            SlowZone,
+            Shift,
+            Full,
+        ];
         let kinds = all.into_iter().filter(|_| random.bool()).collect();
-        Self { kinds, rarity: pick(random, &[10, 30, 100]), repairs: Vec::new() }
+        let rarity = pick(random, if length_ms < 5000 { &[8, 15, 30] } else { &[10, 30, 100] });
+        Self { kinds, rarity, length_ms, repairs: Vec::new() }
     }
 
-    /// Call it every few milliseconds. Returns the number of faults that it brought.
-    pub fn blow(&mut self, cluster: &mut Cluster, random: &mut Rng) -> u64 {
+    /// Call it every few milliseconds.
+    pub fn blow(&mut self, cluster: &mut Cluster, random: &mut Rng) {
         let now_ms = cluster.now_ms();
         for (_, repair) in self.repairs.extract_if(.., |(due_ms, _)| *due_ms <= now_ms) {
             match repair {
+                // A match ends, and a restore may bring back another map.
+                Repair::Start(Node::Zone(zone)) | Repair::Hasten(zone)
+                    if cluster.host(zone).is_none() => {}
                 Repair::Start(node) if cluster.is_running(node) => {}
                 Repair::Start(node) => cluster.restart(node),
                 Repair::Mend(a, b) => cluster.mend(a, b),
@@ -55,18 +74,18 @@ impl Storm {
             }
         }
         if self.kinds.is_empty() || random.u32(..self.rarity) > 0 {
-            return 0;
+            return;
         }
-        let longest_ms = pick(random, &[100, 100, 1000, 1000, 3000, 8000]);
-        let due_ms = now_ms + random.u64(10..longest_ms);
+        let longest_ms = self.length_ms / pick(random, &[2, 4, 12, 12, 40, 40]);
+        let due_ms = now_ms + random.u64(1..=longest_ms);
         let repair = strike(pick(random, &self.kinds), cluster, random);
         self.repairs.extend(repair.map(|repair| (due_ms, repair)));
-        1
+        cluster.report.faults += 1;
     }
 }
 
 fn strike(fault: Fault, cluster: &mut Cluster, random: &mut Rng) -> Option<Repair> {
-    let (servers, zone) = (cluster.servers(), ZoneId(random.u32(..cluster.options.zones)));
+    let (servers, zone) = (cluster.nodes(), pick(random, &cluster.zone_ids()));
     let server = pick(random, &servers);
     let other = match server {
         Node::Gateway(_) if random.bool() && !cluster.clients.is_empty() => {
@@ -82,10 +101,8 @@ fn strike(fault: Fault, cluster: &mut Cluster, random: &mut Rng) -> Option<Repai
     };
     match fault {
         Fault::Kill => cluster.kill(server),
-        Fault::PowerCut => {
-            servers.iter().for_each(|&other| cluster.cut(server, other));
-            cluster.kill(server);
-        }
+        Fault::PowerCut => cluster.cut_power(server),
+        Fault::FailedCommit => cluster.fail_commit(zone, random.bool()),
         Fault::Stop => cluster.stop(zone),
         Fault::Cut => cluster.cut(from, to),
         Fault::Partition => cluster.partition(from, to),
@@ -102,6 +119,6 @@ fn strike(fault: Fault, cluster: &mut Cluster, random: &mut Rng) -> Option<Repai
         Fault::Stop => Some(Repair::Start(zone.into())),
         Fault::Partition | Fault::Delay | Fault::SlowDisk => Some(Repair::Mend(from, to)),
         Fault::SlowZone => Some(Repair::Hasten(zone)),
-        Fault::Cut | Fault::Shift | Fault::Full => None,
+        Fault::FailedCommit | Fault::Cut | Fault::Shift | Fault::Full => None,
     }
 }

@@ -1,10 +1,10 @@
-//! Sandbox players who keep to the borders, and an operator who meddles.
+//! Sandbox players who keep to the borders, and operators who meddle.
 
-use super::{moderator::Moderator, pick};
+use super::{director, matchmaker, moderator::Moderator, pick};
 use crate::{Cluster, GatewayId, Player};
 use everzone_protocol::request::{Order, Reply, Request};
 use everzone_sandbox::{Action, Input, names::*};
-use everzone_world::{AssetId, BlockPos, ChunkPos, DVec3, Name, Position, limits::CHUNK_M};
+use everzone_world::{AssetId, BlockPos, ChunkPos, DVec3, Name, Position, ZoneId, limits::CHUNK_M};
 use fastrand::Rng;
 use serde_json::json;
 
@@ -18,7 +18,21 @@ struct Walker {
     has_items: bool,
 }
 
+/// What operators and hosts do. A seed has only some, so that the common ones do not hide the rest.
+#[derive(Clone, Copy)]
+enum Feature {
+    Undo,
+    Rewind,
+    Match,
+    Backup,
+    Restore,
+}
+
 pub(super) struct Workload {
+    /// Each with its chance in a thousand turns.
+    features: Vec<(Feature, u32)>,
+    /// Turns in each call of [`play`](Self::play).
+    haste: u32,
     walkers: Vec<Walker>,
     /// Where play gathers: the point at which most zones meet, and one other on a border.
     haunts: [DVec3; 2],
@@ -27,7 +41,7 @@ pub(super) struct Workload {
 }
 
 impl Workload {
-    pub fn new(cluster: &mut Cluster, random: &mut Rng) -> Self {
+    pub fn new(cluster: &mut Cluster, random: &mut Rng, is_long: bool) -> Self {
         let (map, asset) = (cluster.map().clone(), AssetId::of(ASSET));
         let stored = cluster.ask(map.keeper(asset), Request::PutAsset(asset, ASSET.into()));
         assert_eq!(stored, Some(Reply::Done));
@@ -48,8 +62,14 @@ impl Workload {
             let player = cluster.connect(&name, GatewayId(n % cluster.gateways.len()));
             Walker { name, player, has_items: false }
         };
-        let walkers = (0..random.usize(3..=7)).map(walker).collect();
-        Self { walkers, haunts, hold: 0, moderator: Moderator::default() }
+        let walkers = (0..random.usize(if is_long { 3..=7 } else { 2..=4 })).map(walker).collect();
+        let haste = if is_long { 1 } else { 2 };
+        let mut features = vec![(Feature::Undo, 4 * haste), (Feature::Rewind, 18 * haste)];
+        features.extend([(Feature::Match, 10 * haste), (Feature::Backup, 3 * haste)]);
+        features.retain(|_| random.u8(..4) > 0);
+        features.extend((random.u8(..4) == 0).then_some((Feature::Restore, 2 * haste)));
+        cluster.run_until(|it| it.clients.iter().any(|client| client.session.is_playing()));
+        Self { features, haste, walkers, haunts, hold: 0, moderator: Moderator::default() }
     }
 
     /// Has everyone stand still, and brings back some of those who are away.
@@ -71,18 +91,53 @@ impl Workload {
     }
 
     pub fn play(&mut self, cluster: &mut Cluster, random: &mut Rng) {
-        let (place, index) = (self.place(cluster, random), random.usize(..self.walkers.len()));
+        for _ in 0..self.haste {
+            self.take_turn(cluster, random);
+            for (feature, chance) in self.features.clone() {
+                (random.u32(..1000) < chance).then(|| self.meddle(feature, cluster, random));
+            }
+        }
+    }
+
+    fn meddle(&mut self, feature: Feature, cluster: &mut Cluster, random: &mut Rng) {
+        let Walker { name, player, .. } = &self.walkers[random.usize(..self.walkers.len())];
+        let account = name.parse().expect("it is a player's name");
+        match (feature, whereabouts(cluster, *player)) {
+            (Feature::Undo, _) => {
+                let place = self.place(cluster, random);
+                self.moderator.meddle(cluster, random, name, place);
+            }
+            (Feature::Rewind, Some(zone)) => {
+                // A recording is worth more to come back to than to begin.
+                let mut zones = cluster.zone_ids();
+                zones.retain(|&it| cluster.zone(it).is_some_and(|zone| zone.is_walled()));
+                let zone = random.choice(zones).filter(|_| random.u8(..4) > 0).unwrap_or(zone);
+                director::steer(cluster, random, zone, (*player, account));
+            }
+            (Feature::Match, Some(zone)) => matchmaker::arrange(cluster, random, zone, *player),
+            (Feature::Backup, _) => cluster.start_backup(),
+            (Feature::Restore, _) => _ = cluster.restore(),
+            (_, None) => {}
+        }
+    }
+
+    fn take_turn(&mut self, cluster: &mut Cluster, random: &mut Rng) {
+        let (mut place, index) = (self.place(cluster, random), random.usize(..self.walkers.len()));
         let gateway = GatewayId(random.usize(..cluster.gateways.len()));
         let walker = &mut self.walkers[index];
         let (player, session) = (walker.player, cluster.session(walker.player));
-        let (is_known, is_idle) = (session.welcome().is_some(), session.unanswered() < UNANSWERED);
+        let (zone, is_idle) = (whereabouts(cluster, player), session.unanswered() < UNANSWERED);
+        let is_known = zone.is_some();
+        if zone.is_some_and(ZoneId::is_match) {
+            place = (place % 8.0 + f64::from(matchmaker::ARENA_M / 2 - 4)).with_y(1.0);
+        }
         let own = session.welcome().and_then(|it| session.replica().entity(it.entity));
         let position = own.map(|seen| seen.entity.transform.position);
         let order = |cluster: &mut Cluster, order| {
-            cluster.post(cluster.zone_of(player), cluster.order_for(player, order));
+            zone.map(|zone| cluster.post(zone, cluster.order_for(player, order)));
         };
         if is_known && !std::mem::replace(&mut walker.has_items, true) {
-            // No more gold is minted and none is eaten, so every later count of it is exact.
+            // No more gems are minted and none is eaten, so every later count of them is exact.
             ITEMS.into_iter().for_each(|item| order(cluster, Order::Give { item, count: 60 }));
         }
         match (random.u32(..1000), position) {
@@ -101,7 +156,7 @@ impl Workload {
             }
             (60..65, _) if is_known => order(cluster, Order::Give { item: APPLE, count: 3 }),
             (65..80, _) => cluster.start_count(self.hold),
-            (80..82, _) => {
+            (80..82, _) if random.u32(..self.haste.pow(2)) == 0 => {
                 self.hold += 1;
                 for zone in cluster.map().zones() {
                     cluster.post(zone, Request::Hold(self.hold));
@@ -123,10 +178,18 @@ impl Workload {
                     cluster.send(player, action);
                 }
             }
-            (450..454, _) => self.moderator.meddle(cluster, random, &walker.name, place),
+            (450..465, _) if zone.is_some_and(ZoneId::is_match) => {
+                order(cluster, Order::Give { item: GOLD, count: 9 });
+            }
             _ => {}
         }
     }
+}
+
+/// The match that a player sees, or else the zone that has them. None until they are known.
+fn whereabouts(cluster: &Cluster, player: Player) -> Option<ZoneId> {
+    let zone = cluster.ledger.open.zone_of(cluster.session(player).welcome()?.entity)?;
+    Some(cluster.replica(player).in_match.unwrap_or(zone))
 }
 
 /// A few actions that make sense together, given what the player sees.

@@ -41,7 +41,7 @@ fn a_deposit_on_the_crossing_tick_survives_either_side_dying_at_any_step() {
             assert_eq!(held(cluster, ada) + stored[0] + stored[1], 1000);
             assert_eq!(gold(cluster), 1000);
         };
-        at_each_step(cluster, begin, |cluster| cut_power(cluster, sides[killed]), verify);
+        at_each_step(cluster, begin, |cluster| cluster.cut_power(sides[killed]), verify);
     }
 }
 

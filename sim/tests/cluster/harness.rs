@@ -2,7 +2,7 @@
 
 use everzone_protocol::play::{ClientMessage, ServerMessage};
 use everzone_sandbox::{Action, Config, Sandbox, Terrain, names::*};
-use everzone_sim::{Cluster, Node, Options, Player};
+use everzone_sim::{Cluster, Options, Player, steps};
 use everzone_world::{BlockPos, Name, ZoneId};
 
 /// On either side of the border, within reach of each other.
@@ -65,21 +65,11 @@ pub fn at_each_step<IsOver: Fn(&Cluster) -> bool>(
     mut fault: impl FnMut(&mut Cluster),
     mut verify: impl FnMut(&mut Cluster),
 ) {
-    for steps in 0.. {
+    steps::at_each_step(|steps| {
         let is_over = begin(cluster);
-        (0..steps).for_each(|_| cluster.step());
-        let was_over = is_over(cluster);
+        steps.take(cluster, is_over);
         fault(cluster);
         cluster.settle();
         verify(cluster);
-        if was_over {
-            return assert!(steps > 4, "the scenario has only {steps} steps");
-        }
-    }
-}
-
-/// Kills a server, and loses whatever it has in flight.
-pub fn cut_power(cluster: &mut Cluster, node: impl Into<Node> + Copy) {
-    cluster.servers().into_iter().for_each(|other| cluster.cut(node, other));
-    cluster.kill(node);
+    })
 }

@@ -11,5 +11,6 @@ mod migration;
 mod planted;
 mod seeds;
 mod sessions;
+mod steps;
 mod views;
 mod walls;

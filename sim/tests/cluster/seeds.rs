@@ -2,8 +2,8 @@
 
 use crate::aviary::*;
 use everzone_sim::{
-    Lie, Options,
-    seeded::{self, Report, Storm},
+    Lie, Options, Report,
+    seeded::{self, Storm},
 };
 use fastrand::Rng;
 
@@ -15,19 +15,20 @@ fn run(seeds: std::ops::Range<u64>) -> Report {
 
 #[test]
 fn the_promises_hold_through_a_batch_of_seeds() {
-    let Report { faults, actions, crossings, cuts, .. } = run(0..8);
-    assert!([faults, actions, crossings, cuts].iter().all(|&count| count > 100));
+    let mut total = run(0..48);
+    assert!([total.faults, total.actions, total.crossings].iter().all(|&count| count > 100));
+    total.counts().iter().for_each(|(count, what)| assert!(**count > 0, "there were no {what}"));
 }
 
 #[test]
 fn a_seed_always_gives_the_same_run() {
-    assert_eq!(run(8..9), run(8..9));
+    assert_eq!(run(48..54), run(48..54));
 }
 
 #[test]
 fn a_seed_catches_a_disk_that_answers_early_and_prints_its_replay_command() {
     // Not every seed cuts the power at the right moment, and any change of rules reshuffles them.
-    let caught = (0..8).find_map(|seed| {
+    let caught = (0..40).find_map(|seed| {
         let outcome = seeded::run_with(seed, false, |cluster| {
             cluster.map().zones().for_each(|zone| cluster.lie(zone, Some(Lie::EarlyDurable)));
         });
@@ -45,7 +46,7 @@ fn the_promises_hold_for_things_that_fly_through_a_storm() {
         println!("seed {seed}");
         let random = &mut Rng::with_seed(seed);
         let options = Options { seed, static_entities: 40, view_cells: 1, ..Options::default() };
-        let (cluster, mut storm) = (&mut aviary_with(options), Storm::new(random));
+        let (cluster, mut storm) = (&mut aviary_with(options), Storm::new(random, 10_000));
         let players = ["ada", "bob", "cyd"].map(|name| cluster.join(name));
         for _ in 0..1000 {
             let player = players[random.usize(..3)];

@@ -1,6 +1,6 @@
 //! A game that is all matches. Its slice counts each player's points, joins and leaves.
 
-use crate::harness::{ask, converge};
+use crate::harness::converge;
 use everzone_protocol::request::{Reply, Request};
 use everzone_sandbox::names::GOLD;
 use everzone_sim::{Cluster, Player};
@@ -96,14 +96,11 @@ impl Game for Cup {
 }
 
 pub fn cup() -> Cluster {
-    let mut cluster = Cluster::new::<Cup>((), everzone_sim::Options::default());
-    // The checks do not follow players into matches.
-    cluster.stop_checking();
-    cluster
+    Cluster::new::<Cup>((), everzone_sim::Options::default())
 }
 
 pub fn make(cluster: &mut Cluster, maker: u32) -> ZoneId {
-    match ask(cluster, ZoneId(maker), Request::StartMatch { host: None, options: "{}".into() }) {
+    match cluster.insist(ZoneId(maker), Request::StartMatch { host: None, options: "{}".into() }) {
         Reply::Matches(made) => *made.keys().next().unwrap(),
         other => panic!("{other:?}"),
     }

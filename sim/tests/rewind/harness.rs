@@ -35,18 +35,6 @@ pub fn gold(cluster: &mut Cluster) -> u128 {
     cluster.totals().0.get(&GOLD).copied().unwrap_or(0)
 }
 
-/// Asks until the zone can be reached.
-#[track_caller]
-pub fn ask(cluster: &mut Cluster, zone: ZoneId, request: Request) -> Reply {
-    for _ in 0..100 {
-        match cluster.ask(zone, request.clone()) {
-            Some(reply) => return reply,
-            None => cluster.run_ms(10),
-        }
-    }
-    panic!("zone {zone} cannot be reached");
-}
-
 #[track_caller]
 pub fn says(reply: Reply, words: &str) {
     let (Reply::Refused(why) | Reply::Conflict(why)) = &reply else { panic!("{reply:?}") };
@@ -59,7 +47,7 @@ pub struct Tape(pub RecordingId);
 impl Tape {
     #[track_caller]
     pub fn start(cluster: &mut Cluster, zone: ZoneId, terms: Terms) -> Self {
-        match ask(cluster, zone, Request::Record(terms)) {
+        match cluster.insist(zone, Request::Record(terms)) {
             Reply::Recording(status) => Self(status.id),
             other => panic!("{other:?}"),
         }
@@ -78,7 +66,7 @@ impl Tape {
     }
 
     pub fn run(self, cluster: &mut Cluster, command: Command) -> Reply {
-        ask(cluster, self.zone(), Request::Recording(self.0, command))
+        cluster.insist(self.zone(), Request::Recording(self.0, command))
     }
 
     #[track_caller]
@@ -126,8 +114,8 @@ pub struct Mark {
 pub fn mark(cluster: &mut Cluster, zone: ZoneId) -> Mark {
     cluster.run_ticks(1);
     loop {
-        let Reply::Slices(slices) = ask(cluster, zone, Request::Slices) else { panic!() };
-        let Reply::Digest { tick, digest, durable_digest } = ask(cluster, zone, Request::Digest)
+        let Reply::Slices(slices) = cluster.insist(zone, Request::Slices) else { panic!() };
+        let Reply::Digest { tick, digest, durable_digest } = cluster.insist(zone, Request::Digest)
         else {
             panic!()
         };

@@ -6,5 +6,4 @@ mod hosts;
 mod matches;
 mod rehearsal;
 mod seeking;
-mod storms;
 mod walls;

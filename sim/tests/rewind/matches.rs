@@ -135,6 +135,7 @@ fn a_deserted_match_ends_and_one_that_lost_its_journal_sends_its_players_home() 
     assert_eq!(cluster.matches().len(), 3);
     cluster.run_ms(11_000);
     assert_eq!(cluster.matches(), [id]);
+    cluster.stop_checking();
     cluster.wipe(id);
     arrive(&mut cluster, &players, None);
     assert_eq!(cluster.matches(), []);
@@ -149,7 +150,7 @@ fn a_match_that_cannot_be_made_leaves_nothing() {
         [(r#"{"sise": 1}"#, "unknown field `sise`"), (r#"{"size": 17}"#, "multiple of 16")]
     {
         says(
-            ask(&mut cluster, HERE, Request::StartMatch { host: None, options: options.into() }),
+            cluster.insist(HERE, Request::StartMatch { host: None, options: options.into() }),
             words,
         );
     }
@@ -177,4 +178,18 @@ fn a_resume_from_a_tick_that_is_leaving_the_ring_loses_nobody() {
         cluster.act(bob, Move::Leave).unwrap();
         arrive(&mut cluster, &[bob], None);
     }
+}
+
+/// A gateway looks for a match's players at home once a second, until it has a link to the match.
+#[test]
+fn a_player_who_is_looked_for_at_home_as_they_leave_for_a_match_does_not_act_there() {
+    let mut cluster = cup();
+    let ada = cluster.join("ada");
+    let home = cluster.zone_of(ada);
+    cluster.shift(home, 25);
+    cluster.run_until(|it| it.now_ms() % 1000 == 950);
+    cluster.delay(GatewayId(0), ZoneId(ZoneId::FIRST_MATCH + home.0), 100);
+    let sent = [Move::Start, Move::Point].map(|it| cluster.send(ada, it));
+    sent.into_iter().for_each(|it| _ = cluster.wait_for(ada, it).unwrap());
+    assert_eq!(points(&cluster, ada, "ada"), 1);
 }

@@ -7,12 +7,12 @@ use everzone_protocol::{
     request::{Order, Reply, Request},
 };
 use everzone_sandbox::{Action, Input, names::*};
-use everzone_sim::{Cluster, Node, Player};
+use everzone_sim::{Cluster, Node, Player, steps::at_each_step};
 use everzone_world::{BlockPos, Name, Tick};
 use fastrand::Rng;
 
 fn block(cluster: &mut Cluster, at: [i32; 3]) -> Name {
-    let Reply::Block { block, .. } = ask(cluster, HERE, Request::Block(BlockPos(at))) else {
+    let Reply::Block { block, .. } = cluster.insist(HERE, Request::Block(BlockPos(at))) else {
         panic!()
     };
     block
@@ -110,7 +110,7 @@ fn a_resumed_timeline_survives_a_kill_and_the_abandoned_one_stays_seekable_until
 #[test]
 fn a_kill_at_any_step_of_a_pause_and_a_resume_leaves_one_timeline_whole() {
     let mut outcomes = [0; 2];
-    for steps in 0..30 {
+    at_each_step(|steps| {
         let mut cluster = sandbox();
         let (tape, players, marks) = busy(&mut cluster, Terms::default(), 25);
         // A moment with no fuse or fire, so that its durable digest lasts.
@@ -120,14 +120,14 @@ fn a_kill_at_any_step_of_a_pause_and_a_resume_leaves_one_timeline_whole() {
         let past = mark(&mut cluster, HERE);
         assert!(past.durable_digest != present.durable_digest && !marks.is_empty());
         cluster.delay(HERE, Node::Disk(HERE), 5);
-        cluster.post(HERE, tape.request(Control::Resume));
-        (0..steps).for_each(|_| cluster.step());
+        let ticket = cluster.post(HERE, tape.request(Control::Resume));
+        steps.take(&mut cluster, |it| it.reply(ticket).is_some());
         cluster.kill(HERE);
         converge(&mut cluster, &players);
         let digest = mark(&mut cluster, HERE).durable_digest;
         outcomes[[&present, &past].iter().position(|it| it.durable_digest == digest).unwrap()] += 1;
         assert_eq!(gold(&mut cluster), 150);
-    }
+    });
     assert!(outcomes[0] > 0 && outcomes[1] > 0, "{outcomes:?}");
 }
 
@@ -237,12 +237,12 @@ fn what_cannot_be_done_is_refused_and_changes_nothing() {
     let mut cluster = sandbox();
     let ada = join_at(&mut cluster, "ada", MIDDLE);
     let endless = Terms { seconds: Some(1 << 40), ..Terms::default() };
-    says(ask(&mut cluster, HERE, Request::Record(endless)), "seconds is 1099511627776");
+    says(cluster.insist(HERE, Request::Record(endless)), "seconds is 1099511627776");
     let tape = Tape::here(&mut cluster);
-    says(ask(&mut cluster, HERE, Request::Record(Terms::default())), "already running");
-    says(ask(&mut cluster, HERE, tape.request(Control::Resume)), "not paused");
-    says(ask(&mut cluster, HERE, tape.request(Control::Playback(f64::NAN))), "a speed is from");
-    says(ask(&mut cluster, HERE, tape.request(Control::Seek(Tick(0)))), "not in the recording");
+    says(cluster.insist(HERE, Request::Record(Terms::default())), "already running");
+    says(cluster.insist(HERE, tape.request(Control::Resume)), "not paused");
+    says(cluster.insist(HERE, tape.request(Control::Playback(f64::NAN))), "a speed is from");
+    says(cluster.insist(HERE, tape.request(Control::Seek(Tick(0)))), "not in the recording");
     let before = mark(&mut cluster, HERE);
     assert_eq!(cluster.zone(HERE).unwrap().paused_at(), None);
 

@@ -52,7 +52,7 @@ fn an_explosion_waits_at_the_wall_and_goes_off_once() {
     tape.control(&mut cluster, Control::Resume);
     tape.run(&mut cluster, Command::Stop);
     cluster.run_ms(5000);
-    let beyond = ask(&mut cluster, BESIDE, Request::Block(BlockPos([64, 0, 24])));
+    let beyond = cluster.insist(BESIDE, Request::Block(BlockPos([64, 0, 24])));
     assert_eq!(beyond, Reply::Block { block: DIRT, contents: None });
 }
 
@@ -161,6 +161,6 @@ fn a_thing_from_abroad_that_a_rewind_brings_back_can_still_be_found() {
         }
         cluster.restart(zone);
         cluster.run_ms(500);
-        assert_eq!(ask(&mut cluster, born, Request::Entity(pile)), found);
+        assert_eq!(cluster.insist(born, Request::Entity(pile)), found);
     }
 }

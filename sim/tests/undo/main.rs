@@ -13,4 +13,3 @@ mod lookups;
 mod model;
 mod reshards;
 mod rewinds;
-mod seeds;

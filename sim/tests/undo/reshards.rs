@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 use everzone_protocol::{
-    history::Row,
+    history::{Inquiry, Report, Row},
     recording::{Command, Control, Terms},
     request::{Order, Reply, Request},
 };
@@ -142,4 +142,41 @@ fn it_is_refused_while_a_job_is_unfinished_or_if_a_zone_would_overflow() {
     let job = cluster.start_job(Work::Undo(by("ada")), false).unwrap();
     let refusal = cluster.reshard(5).unwrap_err().to_string();
     assert!(refusal.contains(&format!("job {job} is not over")), "{refusal}");
+}
+
+#[test]
+fn an_action_that_a_match_has_answered_does_not_run_again_once_a_reshard_has_ended_it() {
+    let (mut cluster, ada, _) = sandbox();
+    let say = || Action::Say { text: "hello".into() };
+    cluster.play(ada, [Action::StartMatch { options: Default::default() }, say()]);
+    let id = cluster.matches()[0];
+    cluster.stall(id, everzone_sim::GatewayId(0));
+    let unheard = cluster.send(ada, say());
+    cluster.run_ticks(3);
+    cluster.reshard(2).unwrap();
+    cluster.wait_for(ada, unheard).unwrap();
+    cluster.play(ada, [say()]);
+    assert_eq!((cluster.matches(), cluster.report.actions), (vec![], 4));
+}
+
+#[test]
+fn an_undone_blast_that_is_still_in_the_mail_does_not_go_off_after_a_reshard() {
+    let (mut cluster, ada, _) = sandbox();
+    let (tnt, below) = (BlockPos([63, 1, 22]), BlockPos([64, 0, 22]));
+    cluster.play(ada, [place(tnt, TNT), Action::Ignite { at: tnt }]);
+    // So that the blast finds the border open.
+    cluster.run_ticks(2);
+    cluster.stall(HERE, THERE);
+    cluster.run_until(|it| it.zone(HERE).unwrap().world().timer_count() == 0);
+    // Its keeper is a third zone, so the job needs no letter from here to there.
+    let work = Work::Undo(by("ada")).into();
+    let start = Inquiry::Start { operator: Name::new("operator"), work, dry_run: false };
+    let Reply::History(Report::Job(job)) = cluster.insist(ZoneId(1), Request::History(start))
+    else {
+        panic!("the job does not start");
+    };
+    assert_eq!(cluster.finish_job(job.id).stage, Stage::Done);
+    cluster.reshard(2).unwrap();
+    cluster.calm();
+    assert_eq!(cluster.block(below), DIRT);
 }

@@ -47,3 +47,21 @@ fn a_rewindable_recording_cannot_start_while_a_job_is_at_work() {
     let reply = cluster.ask(HERE, Request::Record(Terms::default()));
     assert!(format!("{reply:?}").contains("undo"), "{reply:?}");
 }
+
+#[test]
+fn a_chest_that_a_resume_refilled_comes_back_with_no_more_than_it_spilt() {
+    let (mut cluster, ada, bob) = sandbox();
+    cluster.give(bob, GOLD, 5);
+    cluster.play(bob, [place(SPOT, CHEST), put(SPOT, 5)]);
+    let Reply::Recording(status) = cluster.insist(HERE, Request::Record(Terms::default())) else {
+        panic!("the recording does not start");
+    };
+    cluster.play(bob, [take(SPOT, 2)]);
+    let [seek, resume] = [Control::Seek(status.first_tick), Control::Resume].map(Command::Control);
+    for command in [seek, resume, Command::Stop] {
+        cluster.insist(HERE, Request::Recording(status.id, command));
+    }
+    cluster.play(ada, [dig(SPOT)]);
+    cluster.undo(by("ada"));
+    assert_eq!((cluster.stored(SPOT), cluster.totals()), (Some(5), gold(5)));
+}
