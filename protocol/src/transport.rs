@@ -108,7 +108,8 @@ pub enum LinkEvent {
 
 /// Keeps a link to a zone for as long as the stream is polled.
 pub fn keep_link(route: Route, caller: Caller, zone: ZoneId) -> impl Stream<Item = LinkEvent> {
-    /// The pause before a call doubles from the first of these to the second.
+    /// The pause before a call grows from the first of these to the second. It does so by an eighth
+    /// each time, and so adds no more than that to a short outage.
     const SHORTEST: Duration = Duration::from_millis(20);
     const LONGEST: Duration = Duration::from_millis(250);
     enum State {
@@ -129,7 +130,7 @@ pub fn keep_link(route: Route, caller: Caller, zone: ZoneId) -> impl Stream<Item
                             logged = error.to_string();
                             tracing::warn!("cannot reach zone {zone}: {logged}");
                         }
-                        let pause = (pause * 2).clamp(SHORTEST, LONGEST);
+                        let pause = (pause + pause / 8).clamp(SHORTEST, LONGEST);
                         (LinkEvent::Unanswered(error), State::Calling(pause, logged))
                     }
                 }

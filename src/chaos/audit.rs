@@ -167,17 +167,17 @@ mod tests {
         );
         assert_eq!(
             findings(page(&[], &["tnt", "air", "tnt"]), &sound),
-            r#"ada was shown block 1,2,3 as "tnt", which history has lost"#
+            r#"ada was shown block [1, 2, 3] as "tnt", which history has lost"#
         );
 
         assert_eq!(sound.breaks, [""; 0]);
         assert_eq!(
             record(&[(1, 5, "air", "tnt"), (2, 6, "air", "wood")]).breaks,
-            [r#"block 1,2,3 was left as "tnt", but zone 0 found "air" at tick 6"#]
+            [r#"block [1, 2, 3] was left as "tnt", but zone 0 found "air" at tick 6"#]
         );
 
         let world = |block| differences(AT, &sound.present[&AT].1, Some(json!({"block": block})));
         assert_eq!(world("air"), [""; 0]);
-        assert_eq!(world("fire"), [r#"block 1,2,3 is "fire", but its last edit left "air""#]);
+        assert_eq!(world("fire"), [r#"block [1, 2, 3] is "fire", but its last edit left "air""#]);
     }
 }

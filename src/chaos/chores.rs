@@ -20,6 +20,7 @@ const SCATTER_M: i64 = 8;
 #[derive(Deserialize)]
 struct World {
     size: i64,
+    tick_hz: u32,
     zones: Vec<Ground>,
 }
 
@@ -83,6 +84,10 @@ impl<'a> Chores<'a> {
             teleports: 0,
             recordings: 0,
         })
+    }
+
+    pub fn tick(&self) -> Duration {
+        Duration::from_secs(1) / self.world.tick_hz
     }
 
     pub fn work(&mut self, has_undos: bool, stop: &CancellationToken) {
@@ -202,7 +207,7 @@ mod tests {
                 rectangles.iter().filter(|it| it.0.0 == zone).map(|it| it.1.map(i64::from)),
             ),
         };
-        World { size: 1024, zones: (0..zones).map(ground).collect() }.meeting_places()
+        World { size: 1024, tick_hz: 20, zones: (0..zones).map(ground).collect() }.meeting_places()
     }
 
     #[test]

@@ -15,7 +15,8 @@ pub(super) fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let ran = command.stdin(Stdio::null()).output();
     let ran = ran.with_context(|| format!("cannot run {program}"))?;
-    ensure!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr).trim());
+    let complaint = String::from_utf8_lossy(&ran.stderr);
+    ensure!(ran.status.success(), "{}", complaint.trim().trim_start_matches("error: "));
     Ok(String::from_utf8_lossy(&ran.stdout).trim().into())
 }
 

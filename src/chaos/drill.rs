@@ -14,7 +14,7 @@ use everzone_client::bots;
 use fastrand::Rng;
 use std::{
     thread::{self, sleep},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -32,6 +32,8 @@ struct Drill<'a> {
     victims: Vec<usize>,
     gateways: Vec<Remote>,
     random: Rng,
+    /// A tick's period, once the cluster has said.
+    tick: Duration,
     started: Instant,
     /// From each round's last mending until every gateway was ready.
     to_ready: Vec<Duration>,
@@ -52,6 +54,7 @@ pub(super) fn run(
     drill.wait_until_ready()?;
     let operator = Remote::with_patience(&url, &token, CALL_PATIENCE);
     let mut chores = Chores::new(operator, ledger, drill.random.fork())?;
+    drill.tick = chores.tick();
 
     let (runtime, over, mut witnesses) =
         (Handle::current(), CancellationToken::new(), witnesses.into_iter());
@@ -67,14 +70,21 @@ pub(super) fn run(
         scope.spawn(|| chores.work(options.undos, &over));
         drill.storm(stop)
     });
+    drill.verdict.seconds = drill.started.elapsed().as_secs();
     let (report, mut bots) = runtime.block_on(playing).context("a bot panicked")?;
     let ended =
         report.ended_early.iter().map(|(why, count)| format!("{count} bots were cut off: {why}"));
+    let unanswered = report.unanswered;
     drill.verdict.findings.extend(ended);
+    drill
+        .verdict
+        .findings
+        .extend((unanswered > 0).then(|| format!("{unanswered} actions were never answered")));
     // A cluster that did not recover may still answer, and show why.
     let audited = drill.audit(&mut chores, &mut bots, &url);
-    let errors = [survived.err(), audited.err()].into_iter().flatten();
-    drill.verdict.findings.extend(errors.map(|error| format!("{error:#}")));
+    for error in [survived.err(), audited.err()].into_iter().flatten() {
+        drill.verdict.findings.extend(format!("{error:#}").lines().map(String::from));
+    }
 
     let Drill { mut verdict, to_ready, .. } = drill;
     (verdict.teleports, verdict.recordings) = (chores.teleports, chores.recordings);
@@ -110,6 +120,7 @@ impl<'a> Drill<'a> {
             victims,
             gateways,
             random: Rng::with_seed(options.seed),
+            tick: Duration::MAX,
             started: Instant::now(),
             to_ready: Vec::new(),
             verdict: Verdict { seed: options.seed, ..Verdict::default() },
@@ -153,6 +164,15 @@ impl<'a> Drill<'a> {
 
     fn dither(&mut self, ms: std::ops::Range<u64>) {
         sleep(Duration::from_millis(self.random.u64(ms)));
+    }
+
+    /// A commit takes a fiftieth of a tick or less, so a fault at a random moment would seldom meet
+    /// one. Ticks begin on multiples of their period.
+    fn aim_at_a_commit(&mut self) {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let (period, into_tick) =
+            (self.tick.as_nanos(), Duration::from_micros(self.random.u64(..4000)));
+        sleep(Duration::from_nanos((period - now % period) as u64) + into_tick);
     }
 
     fn storm(&mut self, stop: &CancellationToken) -> Result<()> {
@@ -206,8 +226,7 @@ impl<'a> Drill<'a> {
         self.to_ready.push(mended.elapsed());
         self.wait_for_answers()?;
         self.ledger.lock().restarted.clear();
-        self.verdict.seconds = self.started.elapsed().as_secs();
-        self.verdict.note(self.cluster.footprint());
+        self.verdict.note(self.started.elapsed(), self.cluster.footprint());
         self.cluster.check_alive()
     }
 
@@ -220,6 +239,9 @@ impl<'a> Drill<'a> {
         self.ledger.lock().restarted.clear();
         let mut results = Vec::new();
         for &(victim, fault) in blows {
+            if self.random.bool() {
+                self.aim_at_a_commit();
+            }
             results.push(self.cluster.strike(victim, fault));
             *self.verdict.faults.entry(fault).or_default() += 1;
             self.dither(0..50);
@@ -261,8 +283,8 @@ impl<'a> Drill<'a> {
             self.verdict.shown += page.shown.values().map(Vec::len).sum::<usize>();
         }
         self.verdict.totals = audit::journals(url, &token)?;
-        self.wait_for_answers()?;
-        if !self.options.undos {
+        let is_answered = ledger.lock().pages.iter().all(|page| page.answers.len() == page.asked);
+        if is_answered && !self.options.undos {
             self.verdict.findings.extend(audit::bots_against_world(bots, remote)?);
         }
         Ok(())

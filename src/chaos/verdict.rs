@@ -70,9 +70,9 @@ impl Verdict {
         self.faults.get(&fault).copied().unwrap_or(0)
     }
 
-    pub fn note(&mut self, footprint: Option<Footprint>) {
+    pub fn note(&mut self, since_start: Duration, footprint: Option<Footprint>) {
         if let Some(footprint) = footprint {
-            let most = self.footprints.entry(self.seconds / 60 + 1).or_default();
+            let most = self.footprints.entry(since_start.as_secs() / 60 + 1).or_default();
             *most = most.max(footprint);
         }
     }
@@ -106,7 +106,7 @@ impl fmt::Display for Verdict {
             ..
         } = self;
         let Report { joined, acked, refused, reconnects, .. } = &self.bots;
-        let faults = self.faults.iter().map(|(fault, count)| format!("{count} {}s", fault.name()));
+        let faults = self.faults.iter().map(|(fault, count)| format!("{} {count}", fault.name()));
         let totals = self.totals.as_object().into_iter().flatten();
         let totals = Vec::from_iter(totals.map(|(item, count)| format!("{} {item}", text(count))));
         writeln!(
