@@ -8,6 +8,7 @@ mod drill;
 mod footprint;
 mod ledger;
 mod local;
+mod programs;
 mod record;
 mod relay;
 mod verdict;
@@ -15,9 +16,9 @@ mod verdict;
 pub(crate) use local::tether;
 
 use crate::{app::Bots, config::Config, processes::stop_signal};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, value_parser};
-use cluster::{Cluster, Fault};
+use cluster::{Cluster, Fault, Process};
 use docker::Docker;
 use everzone_client::bots::{self, Purpose};
 use ledger::{Ledger, Witness};
@@ -74,10 +75,35 @@ fn duration(text: &str) -> Result<Duration> {
     everzone_protocol::duration(text).context("give a time with its unit, such as 60s or 30m")
 }
 
+/// SIGINT, SIGTERM, or a terminal that has closed.
+fn any_signal() -> Result<impl Future<Output = ()>> {
+    let stop = stop_signal()?;
+    #[cfg(unix)]
+    let stop = {
+        let mut hang_up = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+        async move {
+            tokio::select! { () = stop => {}, _ = hang_up.recv() => {} }
+        }
+    };
+    Ok(stop)
+}
+
 impl Options {
+    fn check_spare(&self, processes: &[Process]) -> Result<()> {
+        let names = Vec::from_iter(processes.iter().map(|it| it.name.clone()));
+        if let Some(unknown) = self.spare.iter().find(|name| !names.contains(name)) {
+            bail!("--spare names {unknown}, and the processes are {}", names.join(", "));
+        }
+        ensure!(
+            names.iter().any(|it| !self.spare.contains(it)),
+            "--spare leaves nothing to strike"
+        );
+        Ok(())
+    }
+
     pub async fn run(self, config: &Config, make_bot: Bots) -> Result<()> {
         // A signal ends the faults early. The drill still mends what it broke, and audits.
-        let (stop, signal) = (CancellationToken::new(), stop_signal()?);
+        let (stop, signal) = (CancellationToken::new(), any_signal()?);
         let stopper = stop.clone();
         tokio::spawn(async move {
             signal.await;
@@ -87,6 +113,7 @@ impl Options {
             Some(project) => Box::new(Docker::find(project)?),
             None => Box::new(Local::start(config, self.gateways)?),
         };
+        self.check_spare(&cluster.processes())?;
         let gateways = cluster.processes().iter().filter_map(|it| it.gateway).collect();
         let url = format!("http://{}", relay::balance(gateways)?);
         let play = bots::Options {

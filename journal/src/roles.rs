@@ -22,11 +22,14 @@ pub(crate) fn of(
         Entry::Field { holder: Holder::Entity(id), .. } | Entry::Move { id, .. } => is_player(*id),
         _ => false,
     };
-    let blame = &span.blame;
-    match log.entries_of(span) {
-        _ if is_fixed || job_of(blame).is_some() || blame.cause == REWIND => Role::Fixed,
-        [Entry::Timer { added: false, .. }, ..] => Role::Consequence,
-        _ if log.is_update(span) => Role::Consequence,
+    let (blame, entries) = (&span.blame, log.entries_of(span));
+    let is_later =
+        matches!(entries, [Entry::Timer { added: false, .. }, ..]) || log.is_update(span);
+    match entries {
+        _ if job_of(blame).is_some() || blame.cause == REWIND => Role::Fixed,
+        _ if is_fixed && is_later => Role::FixedConsequence,
+        _ if is_fixed => Role::Fixed,
+        _ if is_later => Role::Consequence,
         [Entry::Entity { .. }] | [_, _, ..] => Role::Root,
         _ => Role::Lone,
     }
@@ -38,7 +41,7 @@ pub struct Overwrites(FxHashMap<BlockPos, (Tick, Author)>);
 
 impl Overwrites {
     pub(crate) fn note(&mut self, edits: &[Edit]) {
-        for edit in edits.iter().filter(|edit| edit.role != Role::Fixed) {
+        for edit in edits.iter().filter(|edit| !edit.role.is_fixed()) {
             if is_write(&edit.entry) {
                 self.0.insert(edit.at, (edit.address.tick, edit.blame.origin.author));
             }

@@ -1,10 +1,9 @@
 //! Compares three accounts that must agree: the bots' ledger, history, and the world itself.
 
 use super::{
-    docker::output,
     ledger::{Page, Witness},
-    local::this_program,
-    record::{Part, Record, describe},
+    programs::{output, this_program},
+    record::{Part, Record, describe, hash},
 };
 use crate::operator::{Absent, Remote};
 use anyhow::{Result, anyhow};
@@ -24,7 +23,7 @@ pub(super) fn unless_absent(answer: Result<Value>) -> Result<Option<Value>> {
     }
 }
 
-fn in_parallel<T: Send, U: Send>(
+pub(super) fn in_parallel<T: Send, U: Send>(
     things: &mut [T],
     check: impl Fn(&mut T) -> Result<Vec<U>> + Sync,
 ) -> Result<Vec<U>> {
@@ -45,19 +44,20 @@ fn in_parallel<T: Send, U: Send>(
 pub(super) fn ledger_against_history(page: &Page, record: &Record) -> Vec<String> {
     let (name, mut findings) = (&page.name, Vec::new());
     let its_actions = record.actions.range((name.clone(), 0)..=(name.clone(), u64::MAX));
-    for (&(_, id), ticks) in its_actions {
-        let (action, first) = (format!("action {id} of {name}"), ticks[0]);
-        findings.extend(match page.answers.get(id as usize - 1) {
-            Some(Err(_)) => Some(format!("{action} was refused, but made edits at tick {first}")),
-            Some(Ok(tick)) if ticks[1..].contains(&tick.0) => {
-                Some(format!("{action} took effect at tick {first}, and again at {}", tick.0))
-            }
-            _ => None,
-        });
+    for (&(_, id), effects) in its_actions {
+        let ticks = Vec::from_iter(effects.iter().map(|[tick, _zone]| *tick));
+        let answer = match page.answers.get(id as usize - 1) {
+            Some(Ok(tick)) if ticks != [tick.0] => format!("acknowledged at tick {}", tick.0),
+            Some(Err(_)) => "refused".into(),
+            _ => continue,
+        };
+        findings.push(format!("action {id} of {name} was {answer}, but made edits at {ticks:?}"));
     }
     for (&fact, values) in &page.shown {
         let mut past = record.past.get(&fact).into_iter().flatten();
-        if let Some(lost) = values.iter().find(|&value| !past.any(|it| it == value)) {
+        // An avatar may be made with a field, which takes no edit.
+        let mut values = values.iter().skip(usize::from(matches!(fact.1, Part::Field(_))));
+        if let Some(lost) = values.find(|value| !past.any(|&it| it == hash(value))) {
             findings.push(format!(
                 "{name} was shown {} as {lost}, which history has lost",
                 describe(fact)
@@ -137,7 +137,7 @@ mod tests {
         for (action, tick, before, after) in edits {
             let entry = json!({
                 "kind": "block", "at": [1, 2, 3], "zone": 0, "author": "ada",
-                "action": action, "tick": tick, "before": before, "after": after,
+                "consequence": *before == "fire", "action": action, "tick": tick, "before": before, "after": after,
             });
             record.enter(&entry).unwrap();
         }
@@ -159,15 +159,21 @@ mod tests {
         assert_eq!(findings(page(&[Ok(5), Ok(6)], &["tnt", "air"]), &sound), "");
         assert_eq!(
             findings(page(&[Ok(5), Ok(9)], &[]), &sound),
-            "action 2 of ada took effect at tick 6, and again at 9"
+            "action 2 of ada was acknowledged at tick 9, but made edits at [6]"
         );
         assert_eq!(
             findings(page(&[Err("no")], &[]), &sound),
-            "action 1 of ada was refused, but made edits at tick 5"
+            "action 1 of ada was refused, but made edits at [5]"
         );
         assert_eq!(
             findings(page(&[], &["tnt", "air", "tnt"]), &sound),
             r#"ada was shown block [1, 2, 3] as "tnt", which history has lost"#
+        );
+
+        let twice = record(&[(1, 5, "air", "tnt"), (1, 8, "tnt", "air")]);
+        assert_eq!(
+            findings(page(&[Ok(5)], &[]), &twice),
+            "action 1 of ada was acknowledged at tick 5, but made edits at [5, 8]"
         );
 
         assert_eq!(sound.breaks, [""; 0]);

@@ -57,7 +57,6 @@ pub(super) struct Chores<'a> {
     places: Vec<[i64; 2]>,
     recording: Option<String>,
     pub record: Record,
-    pub teleports: u64,
     pub recordings: u64,
     /// Undos and redos that were acknowledged. All but the last were seen to end well.
     pub jobs: Vec<String>,
@@ -67,9 +66,8 @@ pub(super) struct Chores<'a> {
 impl<'a> Chores<'a> {
     /// Starts the record, so it comes before any bot has joined.
     pub fn new(remote: Remote, ledger: &'a SharedLedger, random: Rng) -> Result<Self> {
-        let (world, mut record) =
-            (World::deserialize(remote.get("/api/world", &[])?)?, Record::default());
-        record.catch_up(&remote)?;
+        let world = World::deserialize(remote.get("/api/world", &[])?)?;
+        let record = Record::start(&remote)?;
         let (places, jobs, failed_jobs) = (world.meeting_places(), Vec::new(), Vec::new());
         Ok(Self {
             remote,
@@ -81,7 +79,6 @@ impl<'a> Chores<'a> {
             jobs,
             failed_jobs,
             recording: None,
-            teleports: 0,
             recordings: 0,
         })
     }
@@ -95,7 +92,10 @@ impl<'a> Chores<'a> {
             let bot = self.random.usize(..self.ledger.lock().pages.len());
             let done = match self.random.u8(..16) {
                 0..6 => self.record.catch_up(&self.remote),
-                6..12 => self.teleport(bot),
+                6..12 => {
+                    let seed = self.random.u64(..);
+                    self.teleport(bot, seed)
+                }
                 12..15 => self.record_a_zone(),
                 _ if has_undos => self.undo(bot),
                 _ => Ok(()),
@@ -108,12 +108,16 @@ impl<'a> Chores<'a> {
     }
 
     /// To a border, where a fault has the most to break.
-    pub fn teleport(&mut self, bot: usize) -> Result<()> {
+    pub fn teleport(&self, bot: usize, seed: u64) -> Result<()> {
         let (name, entity) = match &self.ledger.lock().pages[bot] {
             page if page.is_in_match => return Ok(()),
-            page => (page.name.clone(), page.entity.context("it has not joined")?),
+            page => (
+                page.name.clone(),
+                page.entity.context("a bot has not joined; is zones.slots too low?")?,
+            ),
         };
-        let scatter = |at: i64| at + self.random.i64(-SCATTER_M..=SCATTER_M);
+        let mut random = Rng::with_seed(seed);
+        let scatter = |at: i64| at + random.i64(-SCATTER_M..=SCATTER_M);
         let place = self.places[bot % self.places.len()];
         let [x, z] = place.map(scatter).map(|at| at.clamp(0, self.world.size - 1));
         let ground = self.remote.get(&format!("/api/map/terrain?x={x}&z={z}&samples=1"), &[])?;
@@ -123,8 +127,9 @@ impl<'a> Chores<'a> {
             .remote
             .post(&format!("/api/players/{name}/teleport"), &json!({"position": position}))?;
         if player["zone"].as_u64().is_some_and(|zone| zone < self.world.zones.len() as u64) {
-            self.ledger.lock().pages[bot].show((Holder::Entity(entity), Part::Arrival), position);
-            self.teleports += 1;
+            let ledger = &mut self.ledger.lock();
+            ledger.pages[bot].show((Holder::Entity(entity), Part::Arrival), position);
+            ledger.teleports += 1;
         }
         Ok(())
     }

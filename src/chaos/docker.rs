@@ -1,6 +1,9 @@
 //! The running containers of a Compose project.
 
-use super::cluster::{Cluster, Fault, Process};
+use super::{
+    cluster::{Cluster, Fault, Process},
+    programs::{output, program},
+};
 use crate::{
     config::reachable,
     operator::{list, text},
@@ -8,20 +11,9 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use everzone_world::ZoneId;
 use serde_json::Value;
-use std::process::{Command, Stdio};
-
-/// Runs a program to its end, and gives its output.
-pub(super) fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let ran = command.stdin(Stdio::null()).output();
-    let ran = ran.with_context(|| format!("cannot run {program}"))?;
-    let complaint = String::from_utf8_lossy(&ran.stderr);
-    ensure!(ran.status.success(), "{}", complaint.trim().trim_start_matches("error: "));
-    Ok(String::from_utf8_lossy(&ran.stdout).trim().into())
-}
 
 fn docker(args: &[&str]) -> Result<String> {
-    output(Command::new("docker").args(args)).with_context(|| format!("docker {}", args.join(" ")))
+    output(program("docker").args(args)).with_context(|| format!("docker {}", args.join(" ")))
 }
 
 fn inspect(ids: &[&str]) -> Result<Vec<Value>> {

@@ -9,7 +9,7 @@ use super::{
     verdict::{Times, Verdict},
 };
 use crate::operator::Remote;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use everzone_client::bots;
 use fastrand::Rng;
 use std::{
@@ -50,7 +50,7 @@ pub(super) fn run(
     stop: &CancellationToken,
 ) -> Result<Verdict> {
     let (url, token) = (play.url.clone(), cluster.token());
-    let mut drill = Drill::new(options, cluster, ledger)?;
+    let mut drill = Drill::new(options, cluster, ledger);
     drill.wait_until_ready()?;
     let operator = Remote::with_patience(&url, &token, CALL_PATIENCE);
     let mut chores = Chores::new(operator, ledger, drill.random.fork())?;
@@ -60,11 +60,7 @@ pub(super) fn run(
         (Handle::current(), CancellationToken::new(), witnesses.into_iter());
     let witness = move |_| witnesses.next().expect("each seat has its bot");
     let playing = runtime.spawn(bots::run_until(play, witness, over.clone().cancelled_owned()));
-    for bot in 0..options.bots.into() {
-        drill
-            .patiently(|| chores.teleport(bot))
-            .context("a bot could not be brought to a border")?;
-    }
+    drill.gather(&chores, stop)?;
     let survived = thread::scope(|scope| {
         let _ends_chores_and_play = over.drop_guard_ref();
         scope.spawn(|| chores.work(options.undos, &over));
@@ -87,32 +83,31 @@ pub(super) fn run(
     }
 
     let Drill { mut verdict, to_ready, .. } = drill;
-    (verdict.teleports, verdict.recordings) = (chores.teleports, chores.recordings);
+    (verdict.teleports, verdict.recordings) = (ledger.lock().teleports, chores.recordings);
     (verdict.edits, verdict.crossings) = (chores.record.edits, chores.record.crossings);
     (verdict.undos, verdict.bots) = (chores.jobs.len(), report);
     verdict.restart_to_first_ack_ms = Times::of(ledger.lock().first_acks.clone());
     verdict.mended_to_ready_ms = Times::of(to_ready);
+    if verdict.faults.is_empty() {
+        verdict.findings.push("no fault was struck, so the drill shows nothing".into());
+    } else if verdict.bots.acked == 0 {
+        let advice = "Give the game bots that act, with App::bots";
+        verdict
+            .findings
+            .push(format!("no action was acknowledged, so the drill shows nothing. {advice}"));
+    }
     verdict.passed = verdict.findings.is_empty();
     Ok(verdict)
 }
 
 impl<'a> Drill<'a> {
-    fn new(
-        options: &'a Options,
-        cluster: &'a mut dyn Cluster,
-        ledger: &'a SharedLedger,
-    ) -> Result<Self> {
+    fn new(options: &'a Options, cluster: &'a mut dyn Cluster, ledger: &'a SharedLedger) -> Self {
         let processes = cluster.processes();
-        let names = Vec::from_iter(processes.iter().map(|it| it.name.clone()));
-        if let Some(unknown) = options.spare.iter().find(|name| !names.contains(name)) {
-            bail!("--spare names {unknown}, and the processes are {}", names.join(", "));
-        }
-        let victims =
-            Vec::from_iter((0..names.len()).filter(|&it| !options.spare.contains(&names[it])));
-        ensure!(!victims.is_empty(), "--spare leaves no process to strike");
+        let is_victim = |&it: &usize| !options.spare.contains(&processes[it].name);
+        let victims = (0..processes.len()).filter(is_victim).collect();
         let remote = |at| Remote::with_patience(&format!("{at}"), &cluster.token(), CALL_PATIENCE);
         let gateways = processes.iter().filter_map(|it| it.gateway).map(remote).collect();
-        Ok(Self {
+        Self {
             options,
             cluster,
             ledger,
@@ -124,7 +119,7 @@ impl<'a> Drill<'a> {
             started: Instant::now(),
             to_ready: Vec::new(),
             verdict: Verdict { seed: options.seed, ..Verdict::default() },
-        })
+        }
     }
 
     /// Tries until it succeeds, a process ends by itself, or patience runs out.
@@ -159,6 +154,22 @@ impl<'a> Drill<'a> {
                 ensure!(next > asked, "action {next} of {} has no answer", page.name);
             }
             Ok(())
+        })
+    }
+
+    /// Brings every bot to a border.
+    fn gather(&mut self, chores: &Chores, stop: &CancellationToken) -> Result<()> {
+        let (mut left, seed) = (Vec::from_iter(0..self.options.bots.into()), self.options.seed);
+        eprintln!("{:7.1} s  gather {} bots", 0.0, left.len());
+        self.patiently(|| {
+            let bring = |&mut bot: &mut usize| {
+                let brought =
+                    (!stop.is_cancelled()).then(|| chores.teleport(bot, seed ^ bot as u64));
+                Ok(Vec::from_iter(brought.and_then(Result::err).map(|error| (bot, error))))
+            };
+            let errors: Vec<_>;
+            (left, errors) = audit::in_parallel(&mut left, bring)?.into_iter().unzip();
+            errors.into_iter().next().map_or(Ok(()), Err)
         })
     }
 
@@ -275,7 +286,12 @@ impl<'a> Drill<'a> {
         let is_settled = |holder: &_| record.present[holder].0 <= edits;
         self.verdict.compared = record.present.keys().filter(|it| is_settled(it)).count();
 
+        let left =
+            self.patiently(|| record.count_again(remote))?.filter(|&left| left != record.edits);
         let findings = &mut self.verdict.findings;
+        findings.extend(
+            left.map(|left| format!("history had {} edits, and now has {left}", record.edits)),
+        );
         findings.extend(differences.into_iter().filter(|it| is_settled(&it.0)).map(|it| it.1));
         findings.extend([&record.breaks, &chores.failed_jobs].into_iter().flatten().cloned());
         for page in &ledger.lock().pages {

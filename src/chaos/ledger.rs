@@ -5,13 +5,16 @@ use everzone_client::{
     Answer, Event, Replica, Welcome,
     bots::{AnyBot, Bot, Decision, Get},
 };
-use everzone_world::{EntityId, Holder, ZoneId};
+use everzone_world::{Contents, EntityId, Holder, ZoneId};
 use serde_json::{Value, json};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
+
+/// Bots near each other see the same blocks change, so only the first few write those down.
+const WATCHERS_OF_BLOCKS: usize = 16;
 
 /// One bot's part of the ledger.
 #[derive(Default)]
@@ -36,6 +39,18 @@ impl Page {
             values.push(value);
         }
     }
+
+    fn show_own(&mut self, me: Holder, own: &Contents) {
+        let once_held = self.shown.range((me, Part::Exists)..(me, Part::Arrival));
+        let once_held = once_held
+            .filter_map(|(fact, _)| if let Part::Item(item) = fact.1 { Some(item) } else { None });
+        for item in BTreeSet::from_iter(once_held.chain(own.inventory.keys().copied())) {
+            self.show((me, Part::Item(item)), json!(own.inventory.get(&item).unwrap_or(&0)));
+        }
+        for (&field, (_, data)) in &own.fields {
+            self.show((me, Part::Field(field)), data.json());
+        }
+    }
 }
 
 #[derive(Default)]
@@ -45,6 +60,7 @@ pub(super) struct Ledger {
     pub restarted: BTreeMap<ZoneId, Instant>,
     /// From each such start to the first ack.
     pub first_acks: Vec<Duration>,
+    pub teleports: u64,
 }
 
 #[derive(Clone)]
@@ -87,10 +103,9 @@ impl Bot for Witness {
         (page.entity, page.is_in_match) = (Some(me.entity), replica.in_match.is_some());
         let seen = replica.entity(me.entity).filter(|it| !it.is_leaving() && !page.is_in_match);
         page.zone = seen.map(|it| it.zone);
-        if !page.is_in_match {
-            for (&item, count) in &replica.you.inventory {
-                page.show((Holder::Entity(me.entity), Part::Item(item)), json!(count));
-            }
+        // Its own state has come by the time that it sees itself.
+        if seen.is_some() {
+            page.show_own(me.entity.into(), &replica.you);
         }
         decision
     }
@@ -107,7 +122,9 @@ impl Bot for Witness {
 
     fn heard(&mut self, event: &Event) {
         self.bot.heard(event);
-        if let &Event::Block { at, block } = event {
+        if let &Event::Block { at, block } = event
+            && self.index < WATCHERS_OF_BLOCKS
+        {
             self.ledger.lock().pages[self.index]
                 .show((Holder::Block(at), Part::Block), json!(block));
         }

@@ -3,6 +3,7 @@
 use super::{
     cluster::{Cluster, Fault, Process},
     footprint::Footprint,
+    programs::this_program,
     relay,
 };
 use crate::config::Config;
@@ -10,7 +11,6 @@ use anyhow::{Context, Result, ensure};
 use everzone_world::ZoneId;
 use std::{
     collections::BTreeSet,
-    env,
     fs::{self, File},
     io,
     net::{Ipv4Addr, SocketAddr},
@@ -33,21 +33,6 @@ pub(crate) fn tether() {
     });
 }
 
-/// This program, with none of the settings that would point it at the user's own world.
-pub(super) fn this_program(token: &str) -> Result<Command> {
-    let mut command = Command::new(env::current_exe()?);
-    for (name, _) in env::vars_os() {
-        if name.to_str().is_some_and(|it| it.starts_with("EVERZONE_") && it != "EVERZONE_LOG") {
-            command.env_remove(name);
-        }
-    }
-    command.env("EVERZONE_ADMIN_TOKEN", token);
-    // Ctrl-C is for the drill alone.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    Ok(command)
-}
-
 /// Bound but not listening, which keeps the port ours while its server is down, yet lets the
 /// server have it.
 fn reserve_port() -> io::Result<(TcpSocket, SocketAddr)> {
@@ -58,12 +43,16 @@ fn reserve_port() -> io::Result<(TcpSocket, SocketAddr)> {
     Ok((socket, address))
 }
 
-/// The user's, but open to bots, and without the port that TLS would take.
-fn config_for_bots(text: &str) -> Result<String> {
-    let mut config: toml::Table = text.parse()?;
-    config.remove("tls");
-    config.get_mut("gateway").and_then(|it| it.as_table_mut()?.remove("guests"));
-    Ok(config.to_string())
+/// The user's, but open to bots, without the port that TLS would take, and with a history that
+/// lasts long enough to be read.
+fn config_for_bots(config: &Config) -> Result<String> {
+    let mut table: toml::Table = config.text.parse()?;
+    table.remove("tls");
+    table.get_mut("gateway").and_then(|it| it.as_table_mut()?.remove("guests"));
+    if config.retention.max_age_ms < 120_000 {
+        table.remove("history");
+    }
+    Ok(table.to_string())
 }
 
 struct Member {
@@ -75,6 +64,12 @@ struct Member {
 }
 
 impl Member {
+    fn check_alive(&mut self) -> Result<()> {
+        let (is_alive, name) = (self.child.try_wait()?.is_none(), &self.process.name);
+        ensure!(is_alive, "{name} ended by itself: {}", self.last_words());
+        Ok(())
+    }
+
     fn last_words(&self) -> String {
         let log = fs::read_to_string(&self.log).unwrap_or_default();
         log.lines().next_back().unwrap_or_default().into()
@@ -103,7 +98,7 @@ impl Local {
         );
         let folder = TempDir::with_prefix("everzone-chaos-")?;
         let [file, data] = ["cluster.toml", "data"].map(|name| folder.path().join(name));
-        fs::write(&file, config_for_bots(&config.text)?)?;
+        fs::write(&file, config_for_bots(config)?)?;
         let token = crate::secrets::ADMIN_TOKEN.get(&data)?;
         let ports =
             (0..zones + gateways).map(|_| reserve_port()).collect::<io::Result<Vec<_>>>()?;
@@ -166,6 +161,7 @@ impl Cluster for Local {
     }
 
     fn strike(&mut self, victim: usize, fault: Fault) -> Result<()> {
+        self.members[victim].check_alive()?;
         match fault {
             Fault::Kill => {
                 let child = &mut self.members[victim].child;
@@ -198,11 +194,7 @@ impl Cluster for Local {
     }
 
     fn check_alive(&mut self) -> Result<()> {
-        self.members.iter_mut().try_for_each(|member| {
-            let (is_alive, name) = (member.child.try_wait()?.is_none(), &member.process.name);
-            ensure!(is_alive, "{name} ended by itself: {}", member.last_words());
-            Ok(())
-        })
+        self.members.iter_mut().try_for_each(Member::check_alive)
     }
 
     fn footprint(&mut self) -> Option<Footprint> {

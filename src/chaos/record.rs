@@ -5,12 +5,14 @@ use anyhow::{Context, Result, ensure};
 use everzone_world::{BlockPos, EntityId, Holder, Name};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    time::Duration,
+};
 
 /// History is read up to this long ago, by when every edit of that time has been sealed.
 pub(super) const LAG: Duration = Duration::from_millis(500);
-/// Ticks that are kept for one action. Those of its consequences may never end.
-const TICKS_KEPT: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
@@ -41,16 +43,16 @@ pub(super) fn describe((holder, part): Fact) -> String {
 
 #[derive(Default)]
 pub(super) struct Record {
-    /// The time up to which it has been read, by the gateway's clock.
-    until: Option<String>,
+    /// The times between which it has been read, by the gateway's clock.
+    span: [String; 2],
     pub edits: u64,
     pub crossings: u64,
-    /// Every value that edits gave each fact, in order.
-    pub past: BTreeMap<Fact, Vec<Value>>,
+    /// The [`hash`] of every value that edits gave each fact, in order.
+    pub past: BTreeMap<Fact, Vec<u64>>,
     /// What each holder should be now, and the number of the edit that last changed it.
     pub present: BTreeMap<Holder, (u64, BTreeMap<Part, Value>)>,
-    /// The ticks of the edits that came of each player's action.
-    pub actions: BTreeMap<(String, u64), Vec<u64>>,
+    /// Each tick and zone in which a player's action made edits itself.
+    pub actions: BTreeMap<(String, u64), BTreeSet<[u64; 2]>>,
     /// Edits that did not start from what the one before had left.
     pub breaks: Vec<String>,
 }
@@ -63,28 +65,53 @@ fn holder(named: &Value) -> Result<Holder> {
     })
 }
 
+pub(super) fn hash(value: &Value) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+fn lag() -> String {
+    format!("{}ms", LAG.as_millis())
+}
+
+/// Shows `take` each page of history between two times, newest first.
+fn read(remote: &Remote, [since, until]: [&str; 2], mut take: impl FnMut(Value)) -> Result<()> {
+    let pair = |key: &str, value: &str| (key.to_owned(), value.to_owned());
+    let mut query = vec![pair("since", since), pair("until", until)];
+    while !query.is_empty() {
+        query.push(pair("limit", "2000"));
+        let page = remote.get("/api/history", &query)?;
+        ensure!(page["partial"] == false, "zones {} did not answer", page["missing_zones"]);
+        query = Vec::from_iter(page["next"].as_str().map(|cursor| pair("cursor", cursor)));
+        take(page);
+    }
+    Ok(())
+}
+
 impl Record {
-    /// Reads the edits since the last call that succeeded. The first call only notes the time.
+    pub fn start(remote: &Remote) -> Result<Self> {
+        let page = remote.get(&format!("/api/history?limit=1&until={}", lag()), &[])?;
+        Ok(Self { span: [(); 2].map(|()| text(&page["filter"]["until"])), ..Self::default() })
+    }
+
+    /// Reads the edits since the last call that succeeded.
     pub fn catch_up(&mut self, remote: &Remote) -> Result<()> {
-        let pair = |key: &str, value: &str| (key.to_owned(), value.to_owned());
-        let until = pair("until", &format!("{}ms", LAG.as_millis()));
-        let Some(since) = &self.until else {
-            let page = remote.get("/api/history", &[until, pair("limit", "1")])?;
-            self.until = Some(text(&page["filter"]["until"]));
-            return Ok(());
-        };
-        let (mut query, mut pages) = (vec![pair("since", since), until], Vec::new());
-        while !query.is_empty() {
-            query.push(pair("limit", "2000"));
-            let page = remote.get("/api/history", &query)?;
-            ensure!(page["partial"] == false, "zones {} did not answer", page["missing_zones"]);
-            ensure!(page["past_horizon"] == false, "history expires before the drill can read it");
-            query = Vec::from_iter(page["next"].as_str().map(|cursor| pair("cursor", cursor)));
-            pages.push(page);
-        }
-        self.until = Some(text(&pages[0]["filter"]["until"]));
+        let mut pages = Vec::new();
+        read(remote, [&self.span[1], &lag()], |page| pages.push(page))?;
+        let is_whole = pages.iter().all(|page| page["past_horizon"] == false);
+        ensure!(is_whole, "history expires before the drill can read it");
+        self.span[1] = text(&pages[0]["filter"]["until"]);
         let mut entries = pages.iter().flat_map(|page| list(&page["entries"])).rev();
         entries.try_for_each(|it| self.enter(it).with_context(|| format!("cannot read {it}")))
+    }
+
+    /// How many edits history has now of those that were read, unless some have expired.
+    pub fn count_again(&self, remote: &Remote) -> Result<Option<u64>> {
+        let (mut edits, mut is_whole) = (0, true);
+        read(remote, [&self.span[0], &self.span[1]], |page| {
+            edits += list(&page["entries"]).len() as u64;
+            is_whole &= page["past_horizon"] == false;
+        })?;
+        Ok(is_whole.then_some(edits))
     }
 
     pub fn enter(&mut self, entry: &Value) -> Result<()> {
@@ -93,7 +120,7 @@ impl Record {
         match entry["kind"].as_str().unwrap_or_default() {
             "block" => self.change((holder(entry)?, Part::Block), entry, entry),
             "field" => self.change((holder(entry)?, Part::Field(name("field")?)), entry, entry),
-            "move" => self.write((holder(entry)?, Part::Arrival), entry["after"].clone()),
+            "move" => self.write((holder(entry)?, Part::Arrival), &entry["after"]),
             "items" => {
                 for side in ["from", "to"].into_iter().filter_map(|side| entry.get(side)) {
                     self.change((holder(side)?, Part::Item(name("item")?)), side, entry);
@@ -115,11 +142,11 @@ impl Record {
                 return Ok(());
             }
         }
-        if let (Some(action), Some(tick)) = (entry["action"].as_u64(), entry["tick"].as_u64()) {
-            let ticks = self.actions.entry((text(&entry["author"]), action)).or_default();
-            if ticks.len() < TICKS_KEPT && ticks.last() != Some(&tick) {
-                ticks.push(tick);
-            }
+        if let [Some(action), Some(tick), Some(zone)] =
+            ["action", "tick", "zone"].map(|key| entry[key].as_u64())
+            && entry["consequence"] != true
+        {
+            self.actions.entry((text(&entry["author"]), action)).or_default().insert([tick, zone]);
         }
         Ok(())
     }
@@ -139,13 +166,10 @@ impl Record {
             let when = format!("zone {zone} found {before} at tick {tick}");
             self.breaks.push(format!("{what} was left as {left}, but {when}"));
         }
-        // Nobody is shown a field's past, which may be large.
-        if !matches!(part, Part::Field(_)) {
-            self.write(fact, after.clone());
-        }
+        self.write(fact, after);
     }
 
-    fn write(&mut self, fact: Fact, value: Value) {
-        self.past.entry(fact).or_default().push(value);
+    fn write(&mut self, fact: Fact, value: &Value) {
+        self.past.entry(fact).or_default().push(hash(value));
     }
 }

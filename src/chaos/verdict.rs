@@ -138,12 +138,6 @@ impl fmt::Display for Verdict {
         if self.footprints.len() > 2 {
             write!(f, "\n{}", self.footprint_table())?;
         }
-        if *acked == 0 {
-            writeln!(
-                f,
-                "\nNo action was acknowledged, so none was audited. Give the game bots with App::bots."
-            )?;
-        }
         if self.passed {
             return write!(f, "\nPASSED: nothing acknowledged was lost, repeated or doubled");
         }

@@ -38,8 +38,16 @@ fn a_signal_ends_the_faults_and_there_is_still_a_verdict() {
 #[test]
 fn a_drill_that_cannot_be_run_says_why() {
     let mut cluster = Cluster::new("");
-    cluster.env.insert("TMPDIR", ".");
     cluster.fails("chaos --spare zone-4", &["--spare names zone-4", "zone-3, gateway, gateway-2"]);
     cluster.configure("zones.count = 33");
     cluster.fails("chaos", &["zones.count is 33", "up to 32"]);
+}
+
+#[test]
+fn a_drill_with_no_fault_does_not_pass() {
+    let (mut cluster, args) = (Cluster::new(""), "chaos --bots 1 --faults cut --duration 0s");
+    cluster.env.insert("TMPDIR", ".");
+    cluster.start(args);
+    assert_eq!(cluster.exit_of(args).code(), Some(1));
+    assert_says(cluster.output(args, "stdout"), "FAILED\n  no fault was struck");
 }

@@ -30,8 +30,13 @@ const SMALL_WORLD: &str = "
 ";
 
 #[track_caller]
-pub fn wait_for<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+pub fn wait_for<T>(what: &str, find: impl FnMut() -> Option<T>) -> T {
+    wait_within(PATIENCE, what, find)
+}
+
+#[track_caller]
+fn wait_within<T>(patience: Duration, what: &str, mut find: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + patience;
     loop {
         if let Some(found) = find() {
             return found;
@@ -160,11 +165,8 @@ impl Cluster {
 
     pub fn exit_of(&mut self, args: &str) -> ExitStatus {
         let child = self.running.get_mut(args).unwrap();
-        // A drill bounds its own time.
-        if args.starts_with("chaos") {
-            child.wait().unwrap();
-        }
-        let status = wait_for("the process to exit", || child.try_wait().unwrap());
+        let patience = if args.starts_with("chaos") { 5 * PATIENCE } else { PATIENCE };
+        let status = wait_within(patience, "the process to exit", || child.try_wait().unwrap());
         self.running.remove(args);
         status
     }

@@ -27,6 +27,19 @@ pub enum Role {
     /// Never undone: a mint, burn, login or crossing, a change to a player's fields or place,
     /// and the work of an undo or a rewind.
     Fixed,
+    /// The same, but made later, like a consequence.
+    FixedConsequence,
+}
+
+impl Role {
+    #[inline]
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::Fixed | Self::FixedConsequence)
+    }
+
+    pub fn is_consequence(self) -> bool {
+        matches!(self, Self::Consequence | Self::FixedConsequence)
+    }
 }
 
 /// Every part that is set must match.

@@ -1,5 +1,7 @@
 //! Wolves gather round each player and chase them, wherever they run. Stones drive them off.
 
+mod runner;
+
 use everzone::*;
 use serde::{Deserialize, Serialize};
 
@@ -186,7 +188,7 @@ impl Game for Wilds {
 }
 
 fn main() -> std::process::ExitCode {
-    App::<Wilds>::new().pages(pages!("web")).run()
+    App::<Wilds>::new().pages(pages!("web")).bots(runner::Runner::new).run()
 }
 
 #[cfg(test)]

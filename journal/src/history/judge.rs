@@ -6,7 +6,6 @@ use super::{
 };
 use everzone_world::{
     Filter, ZoneMap,
-    filter::Role,
     mend::{JobId, Marks, Origins, Rule, Selection},
 };
 
@@ -179,7 +178,7 @@ impl<'a> Judge<'a> {
 
     #[inline]
     pub fn verdict(&self, record: &Record) -> Verdict {
-        if record.role == Role::Fixed || self.marks.is_abandoned(record.address(&self.base).tick) {
+        if record.role.is_fixed() || self.marks.is_abandoned(record.address(&self.base).tick) {
             return Verdict::default();
         }
         let (mut undone_by, mut flipped) = (record.inherited(&self.undos), false);

@@ -107,6 +107,9 @@ pub struct Edit {
     /// The id of the player's action that began it.
     #[serde(skip_serializing_if = "Option::is_none")]
     action: Option<u64>,
+    /// It was made later, by a scheduled update or by an entity's own.
+    #[serde(skip_serializing_if = "Not::not")]
+    consequence: bool,
     /// The undo that made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     job: Option<EntityId>,
@@ -133,6 +136,7 @@ pub fn entry(zone: ZoneId, row: &Row, avatars: &BTreeMap<EntityId, Account>) -> 
         at: edit.at,
         undone: row.undone_by.is_some(),
         action: Some(origin.action).filter(|&id| id > 0 && author_kind == AuthorKind::Player),
+        consequence: edit.role.is_consequence(),
         job: job_of(&edit.blame).map(job_id),
         undone_by: row.undone_by.map(job_id),
         abandoned: row.abandoned,
