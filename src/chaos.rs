@@ -16,11 +16,12 @@ mod verdict;
 pub(crate) use local::tether;
 
 use crate::{app::Bots, config::Config, processes::stop_signal};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, value_parser};
 use cluster::{Cluster, Fault, Process};
 use docker::Docker;
 use everzone_client::bots::{self, Purpose};
+use everzone_protocol::duration;
 use ledger::{Ledger, Witness};
 use local::Local;
 use std::time::Duration;
@@ -69,10 +70,6 @@ pub(crate) struct Options {
     /// Prints the verdict as JSON
     #[arg(long)]
     json: bool,
-}
-
-fn duration(text: &str) -> Result<Duration> {
-    everzone_protocol::duration(text).context("give a time with its unit, such as 60s or 30m")
 }
 
 /// SIGINT, SIGTERM, or a terminal that has closed.

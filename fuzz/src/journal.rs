@@ -71,6 +71,13 @@ fn add_rows(db: &Connection) {
         let blob = [body.unwrap(), vec![0; CHECKSUM_BYTES]].concat();
         db.execute(&format!("INSERT OR IGNORE INTO {table}"), [blob]).unwrap();
     }
+    // A chunk's row is read only if its region's roster lists it.
+    let sql = "SELECT body FROM region_rosters WHERE id = 0";
+    let mut roster: Vec<u8> = db.query_row(sql, [], |row| row.get(0)).unwrap();
+    let (_, lists) = postcard::take_from_bytes::<(Option<u64>, u64, u64)>(&roster).unwrap();
+    let has_row = roster.len() - lists.len();
+    roster[has_row] = 1;
+    db.execute("UPDATE region_rosters SET body = ? WHERE id = 0", [roster]).unwrap();
 }
 
 /// Up to six of each table, so that no kind of blob crowds out the rest.

@@ -98,7 +98,7 @@ fn any_small_number_in_a_journal_may_be_wrong() {
     for seed in (journal.seeds)().into_iter().filter(|seed| seed.len() < 200) {
         for at in (1..seed.len()).filter(|&at| seed[at] < 8) {
             // A list that is emptied shifts all that follows, unless it comes at the end.
-            let wrong = if seed[at] > 0 && at + 4 > seed.len() { &[0, 127][..] } else { &[127] };
+            let wrong = if seed[at] > 0 && at + 8 > seed.len() { &[0, 127][..] } else { &[127] };
             for &byte in wrong {
                 check(journal, &[&seed[..at], &[byte], &seed[at + 1..]].concat());
             }

@@ -112,7 +112,7 @@ impl Bot for Witness {
 
     fn answered(&mut self, action: Value, answer: Option<Answer>) {
         self.bot.answered(action, answer.clone());
-        let Ledger { pages, restarted, first_acks } = &mut *self.ledger.lock();
+        let Ledger { pages, restarted, first_acks, .. } = &mut *self.ledger.lock();
         let page = &mut pages[self.index];
         if let (Some(Ok(_)), Some(zone)) = (&answer, page.zone) {
             first_acks.extend(restarted.remove(&zone).map(|start| start.elapsed()));

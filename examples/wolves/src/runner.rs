@@ -10,7 +10,7 @@ use everzone::{
 };
 
 /// Runs about, and throws stones at the nearest wolf.
-pub struct Runner(Random);
+pub(super) struct Runner(Random);
 
 impl Runner {
     pub fn new(seat: Seat) -> Self {
