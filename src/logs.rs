@@ -15,6 +15,8 @@ impl Format {
     pub fn start(self) {
         let filter = EnvFilter::try_from_env("EVERZONE_LOG");
         let filter = filter.unwrap_or_else(|_| "warn,everzone=info".into());
+        // It logs an error for each malformed request, so anyone could fill the log.
+        let filter = filter.add_directive("actix_http::h1=off".parse().expect("it is a directive"));
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
         match self {
             Self::Text => logs.with_target(false).with_ansi(stderr().is_terminal()).init(),
